@@ -1,0 +1,80 @@
+/*
+ * All that portable code asks of the processor. hosted/include/arch.h is its twin.
+ */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+static inline uint64_t arch_counter(void)
+{
+    uint64_t ticks;
+    /* Without the barrier the read may be made early, and time could seem to run backwards. */
+    __asm__ volatile("isb; mrs %0, cntpct_el0" : "=r"(ticks));
+    return ticks;
+}
+
+static inline uint64_t arch_counter_hz(void)
+{
+    uint64_t hz;
+    __asm__("mrs %0, cntfrq_el0" : "=r"(hz));
+    return hz;
+}
+
+/* Raises the processor's timer interrupt once the counter has reached `ticks`. */
+static inline void arch_timer_arm(uint64_t ticks)
+{
+    __asm__ volatile("msr cntp_cval_el0, %0; msr cntp_ctl_el0, %1; isb" ::"r"(ticks), "r"(1UL));
+}
+
+static inline void arch_timer_disarm(void)
+{
+    __asm__ volatile("msr cntp_ctl_el0, xzr; isb");
+}
+
+/* Orders this PD's memory accesses as a device sees them. */
+static inline void dma_barrier(void)
+{
+    __asm__ volatile("dmb osh" ::: "memory");
+}
+
+/* Later reads of memory see what the device wrote before it set the register. */
+static inline uint32_t mmio_read32(uintptr_t address)
+{
+    uint32_t value;
+    __asm__ volatile("ldr %w0, [%1]; dmb oshld" : "=r"(value) : "r"(address) : "memory");
+    return value;
+}
+
+/* The device sees earlier writes to memory before it sees this one. */
+static inline void mmio_write32(uintptr_t address, uint32_t value)
+{
+    __asm__ volatile("dmb oshst; str %w0, [%1]" ::"r"(value), "r"(address) : "memory");
+}
+
+static inline uintptr_t arch_cache_line_bytes(void)
+{
+    uint64_t cache_type;
+    __asm__("mrs %0, ctr_el0" : "=r"(cache_type));
+    return 4UL << ((cache_type >> 16) & 0xf);
+}
+
+/* Before a device reads the range. */
+static inline void cache_clean(const void *start, size_t bytes)
+{
+    uintptr_t line = arch_cache_line_bytes();
+    for (uintptr_t at = (uintptr_t)start & ~(line - 1); at < (uintptr_t)start + bytes; at += line) {
+        __asm__ volatile("dc cvac, %0" ::"r"(at) : "memory");
+    }
+    __asm__ volatile("dsb sy" ::: "memory");
+}
+
+/* Around a device's write to the range. User level may not invalidate without cleaning. */
+static inline void cache_clean_and_invalidate(const void *start, size_t bytes)
+{
+    uintptr_t line = arch_cache_line_bytes();
+    for (uintptr_t at = (uintptr_t)start & ~(line - 1); at < (uintptr_t)start + bytes; at += line) {
+        __asm__ volatile("dc civac, %0" ::"r"(at) : "memory");
+    }
+    __asm__ volatile("dsb sy" ::: "memory");
+}
