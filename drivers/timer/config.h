@@ -1,0 +1,8 @@
+#pragma once
+
+#include "lib/config.h"
+
+typedef struct {
+    device_t device;
+    uint64_t *deadlines_ns; /* private state: one for each channel, 0 for none */
+} timer_driver_config_t;
