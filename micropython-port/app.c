@@ -1,0 +1,153 @@
+#include "micropython-port/app.h"
+
+#include <string.h>
+
+#include "py/gc.h"
+#include "py/mphal.h"
+#include "py/runtime.h"
+#include "shared/readline/readline.h"
+#include "shared/runtime/pyexec.h"
+
+#include "micropython-port/clock.h"
+#include "micropython-port/console.h"
+#include "micropython-port/heap.h"
+#include "micropython-port/net/stack.h"
+#include "modules/native/bundle_fs.h"
+
+static uint8_t exit_status;
+
+/* As CPython has it: no value is success, a number is itself, and anything else is a message. */
+static uint8_t status_of_system_exit(mp_obj_t exception)
+{
+    mp_obj_t value = mp_obj_exception_get_value(exception);
+    if (value == mp_const_none) {
+        return 0;
+    }
+    if (mp_obj_is_integer(value)) {
+        return (uint8_t)mp_obj_get_int_truncated(value);
+    }
+    mp_obj_print(value, PRINT_STR);
+    mp_print_str(&mp_plat_print, "\n");
+    return 1;
+}
+
+static bool is_a(mp_obj_t exception, const mp_obj_type_t *type)
+{
+    return mp_obj_exception_match(exception, MP_OBJ_FROM_PTR(type));
+}
+
+void app_note_outcome(void *exception)
+{
+    if (exception == NULL) {
+        exit_status = 0;
+        heap_restore_reserve();
+    } else if (is_a(exception, &mp_type_SystemExit)) {
+        exit_status = status_of_system_exit(exception);
+    } else {
+        exit_status = 1;
+        if (is_a(exception, &mp_type_MemoryError)) {
+            heap_release_reserve();
+        }
+    }
+}
+
+static void prepare_interpreter(void)
+{
+    heap_restore_reserve();
+    readline_init0();
+    bundle_fs_mount();
+    mp_obj_list_append(mp_sys_path, mp_obj_new_str_from_cstr("/rom"));
+    mp_obj_list_append(mp_sys_path, mp_obj_new_str_from_cstr("/rom/lib"));
+}
+
+static void run_file(const char *name)
+{
+    mp_obj_t path = mp_obj_new_str_from_cstr(name);
+    mp_store_global(MP_QSTR___file__, path);
+    pyexec_file_if_exists(name);
+}
+
+static void run_program(void)
+{
+    exit_status = 0;
+    if (app_config->script[0] != '\0') {
+        mp_obj_list_append(mp_sys_argv, mp_obj_new_str_from_cstr(app_config->script));
+        run_file(app_config->script);
+        return;
+    }
+    run_file("/rom/boot.py");
+    /* A tool that resets from the raw REPL wants the board to itself. */
+    if (exit_status == 0 && pyexec_mode_kind == PYEXEC_MODE_FRIENDLY_REPL) {
+        run_file("/rom/main.py");
+    }
+}
+
+static void run_repl(void)
+{
+    while ((pyexec_mode_kind == PYEXEC_MODE_RAW_REPL ? pyexec_raw_repl()
+                                                     : pyexec_friendly_repl()) == 0) {
+    }
+}
+
+/* For what is raised outside any Python frame: by the line editor, say, on a full heap. */
+static bool run_guarded(void (*step)(void))
+{
+    nlr_buf_t handler;
+    if (nlr_push(&handler) == 0) {
+        step();
+        nlr_pop();
+        return true;
+    }
+    mp_hal_set_interrupt_char(-1);
+    mp_obj_print_exception(&mp_plat_print, handler.ret_val);
+    exit_status = 1;
+    /* With no reserve left, only a soft reset can make room. */
+    return is_a(handler.ret_val, &mp_type_MemoryError) && !heap_release_reserve();
+}
+
+static void wait_for_network(void)
+{
+    mp_hal_set_interrupt_char(CHAR_CTRL_C);
+    net_wait_for_address();
+    mp_hal_set_interrupt_char(-1);
+}
+
+static MP_NOINLINE void run_interpreter(bool first)
+{
+    mp_init();
+    run_guarded(prepare_interpreter);
+    exit_status = 0;
+    if (first && app_config->net.wait) {
+        run_guarded(wait_for_network);
+    }
+    if (exit_status == 0) {
+        run_guarded(run_program);
+    }
+    while (app_config->repl && !run_guarded(run_repl)) {
+    }
+    gc_sweep_all(); /* Finalisers close the sockets. */
+    mp_deinit();
+}
+
+void app_run(void)
+{
+    clock_init();
+    random_init();
+    net_init();
+    for (bool first = true;; first = false) {
+        heap_init(__builtin_frame_address(0));
+        run_interpreter(first);
+        if (!app_config->repl) {
+            net_drain();
+            console_drain();
+            pd_exit(exit_status);
+        }
+        mp_hal_stdout_tx_str("MPY: soft reboot\r\n");
+    }
+}
+
+void nlr_jump_fail(void *exception)
+{
+    (void)exception;
+    pd_panic("an exception was raised with nothing to catch it");
+}

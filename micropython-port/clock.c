@@ -1,0 +1,57 @@
+#include "micropython-port/clock.h"
+
+#include "py/mphal.h"
+
+#include "lib/rtc.h"
+#include "lib/timer.h"
+#include "micropython-port/app.h"
+
+static uint64_t time_at_reset_ns;
+
+void clock_init(void)
+{
+    if (app_config->rtc != APP_NO_CHANNEL) {
+        /* The clock gives whole seconds; the middle of one is the best guess. */
+        time_at_reset_ns =
+            rtc_get_time_s(app_config->rtc) * NS_PER_S + NS_PER_S / 2 - timer_now_ns();
+    }
+}
+
+uint64_t mp_hal_time_ns(void)
+{
+    return time_at_reset_ns + timer_now_ns();
+}
+
+mp_uint_t mp_hal_ticks_ms(void)
+{
+    return timer_now_ns() / NS_PER_MS;
+}
+
+mp_uint_t mp_hal_ticks_us(void)
+{
+    return timer_now_ns() / NS_PER_US;
+}
+
+mp_uint_t mp_hal_ticks_cpu(void)
+{
+    return arch_counter();
+}
+
+static void delay(uint64_t count, uint64_t unit_ns)
+{
+    uint64_t delay_ns = count > TIME_NEVER / unit_ns ? TIME_NEVER : count * unit_ns;
+    uint64_t deadline_ns = timer_add_ns(timer_now_ns(), delay_ns);
+    do {
+        events_wait_interruptibly(deadline_ns);
+    } while (timer_now_ns() < deadline_ns);
+}
+
+void mp_hal_delay_ms(mp_uint_t ms)
+{
+    delay(ms, NS_PER_MS);
+}
+
+void mp_hal_delay_us(mp_uint_t us)
+{
+    delay(us, NS_PER_US);
+}

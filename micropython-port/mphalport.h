@@ -1,0 +1,10 @@
+/* MicroPython's hardware layer. console.c and clock.c hold most of it. */
+#pragma once
+
+#include "micropython-port/events.h"
+
+void mp_hal_set_interrupt_char(int character);
+
+/* MicroPython's -1, for no time-out, saturates to a deadline that never comes. */
+void mp_hal_wait_ms(mp_uint_t timeout_ms);
+#define MICROPY_INTERNAL_WFE(timeout_ms) mp_hal_wait_ms(timeout_ms)

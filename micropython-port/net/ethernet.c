@@ -1,0 +1,153 @@
+#include "micropython-port/net/ethernet.h"
+
+#include <string.h>
+
+#include "lwip/etharp.h"
+#include "lwip/priv/tcp_priv.h"
+#include "lwip/stats.h"
+#include "netif/ethernet.h"
+
+#include "lib/net_queue.h"
+#include "lib/net_status.h"
+#include "micropython-port/app.h"
+#include "micropython-port/events.h"
+
+#define MTU_BYTES 1500
+#define SHORTEST_ON_WIRE_BYTES 60
+
+struct netif ethernet_netif;
+uint64_t ethernet_frames_dropped;
+
+static const app_net_config_t *const config = &((const app_config_t *)PD_CONFIG)->net;
+static bool unannounced_frames;
+static bool waiting_for_buffers;
+static uint16_t buffers_when_refused;
+static net_link_t link;
+
+uint64_t ethernet_frames_malformed(void)
+{
+    const struct stats_proto *layers[] = {&lwip_stats.etharp, &lwip_stats.ip, &lwip_stats.icmp,
+                                          &lwip_stats.udp, &lwip_stats.tcp};
+    uint64_t count = lwip_stats.ip.err;
+    for (size_t index = 0; index < LWIP_ARRAYSIZE(layers); index++) {
+        count += layers[index]->lenerr + layers[index]->chkerr;
+    }
+    return count;
+}
+
+bool ethernet_can_send(unsigned count)
+{
+    uint16_t buffers = net_queue_length(&config->tx.free);
+    if (buffers < count) {
+        waiting_for_buffers = true;
+        buffers_when_refused = buffers;
+    }
+    return buffers >= count;
+}
+
+static err_t transmit(struct netif *netif, struct pbuf *frame)
+{
+    (void)netif;
+    net_descriptor_t buffer;
+    if (frame->tot_len > NET_FRAME_BYTES_MAX) {
+        return ERR_VAL;
+    }
+    if (!ethernet_can_send(1) || !net_dequeue(&config->tx.free, &buffer)) {
+        return ERR_MEM;
+    }
+    buffers_when_refused -= buffers_when_refused > 0;
+    uint8_t *data = config->tx_buffers.start + buffer.io_or_offset;
+    uint16_t len = pbuf_copy_partial(frame, data, frame->tot_len, 0);
+    if (len < SHORTEST_ON_WIRE_BYTES) {
+        memset(data + len, 0, SHORTEST_ON_WIRE_BYTES - len);
+        len = SHORTEST_ON_WIRE_BYTES;
+    }
+    net_enqueue(&config->tx.active, buffer.io_or_offset, len);
+    unannounced_frames = true;
+    return ERR_OK;
+}
+
+static err_t describe(struct netif *netif)
+{
+    memcpy(netif->name, "en", sizeof(netif->name));
+    memcpy(netif->hwaddr, config->mac, NET_MAC_BYTES);
+    netif->hwaddr_len = NET_MAC_BYTES;
+    netif->mtu = MTU_BYTES;
+    netif->flags = NETIF_FLAG_BROADCAST | NETIF_FLAG_ETHARP | NETIF_FLAG_ETHERNET;
+    netif->output = etharp_output;
+    netif->linkoutput = transmit;
+    return ERR_OK;
+}
+
+static void fill_free_queue_on_cold_start(void)
+{
+    bool *filled = (bool *)config->state.start;
+    for (uint64_t index = 0; !*filled && index < config->tx.free.capacity; index++) {
+        net_enqueue(&config->tx.free, index * NET_BUFFER_BYTES, 0);
+    }
+    *filled = true;
+}
+
+void ethernet_init(void)
+{
+    fill_free_queue_on_cold_start();
+    netif_add_noaddr(&ethernet_netif, NULL, describe, ethernet_input);
+    netif_set_default(&ethernet_netif);
+}
+
+/* Copies each frame, so that a socket that nobody reads holds no buffer of the queue. */
+static void receive(void)
+{
+    net_descriptor_t buffer;
+    for (unsigned left = config->rx.active.capacity;
+         left > 0 && net_dequeue(&config->rx.active, &buffer); left--) {
+        struct pbuf *frame = pbuf_alloc(PBUF_RAW, buffer.len, PBUF_RAM);
+        if (frame != NULL) {
+            memcpy(frame->payload, config->rx_buffers.start + buffer.io_or_offset, buffer.len);
+        }
+        net_enqueue(&config->rx.free, buffer.io_or_offset, 0);
+        if (frame == NULL) {
+            ethernet_frames_dropped++;
+        } else {
+            ethernet_input(frame, &ethernet_netif);
+        }
+    }
+}
+
+static bool buffers_came_back(void)
+{
+    return waiting_for_buffers && net_queue_length(&config->tx.free) > buffers_when_refused;
+}
+
+void ethernet_poll(void)
+{
+    if (link != config->driver_status->link) {
+        link = config->driver_status->link;
+        (link == NET_LINK_UP ? netif_set_link_up : netif_set_link_down)(&ethernet_netif);
+        events_note();
+    }
+    net_cancel_signal(&config->rx.active);
+    receive();
+    if (buffers_came_back()) {
+        waiting_for_buffers = false;
+        net_cancel_signal(&config->tx.free);
+        tcp_txnow();
+        events_note();
+    }
+}
+
+void ethernet_flush(void)
+{
+    if (unannounced_frames && net_take_signal_request(&config->tx.active)) {
+        microkit_notify(config->tx.channel);
+    }
+    unannounced_frames = false;
+}
+
+bool ethernet_request_signals(void)
+{
+    if (waiting_for_buffers) {
+        net_request_signal(&config->tx.free);
+    }
+    return net_request_signal(&config->rx.active) && !buffers_came_back();
+}

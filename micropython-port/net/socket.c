@@ -1,0 +1,103 @@
+#include "micropython-port/net/socket.h"
+
+#include "micropython-port/app.h"
+
+static net_socket_t sockets[NET_SOCKETS_MAX];
+static net_socket_t *never_used = sockets;
+static unsigned taken_when_scarce;
+
+net_socket_t *net_socket_take(const net_kind_t *kind)
+{
+    net_socket_t *socket = sockets;
+    while (socket < never_used && socket->kind != NULL) {
+        socket++;
+    }
+    if (socket == sockets + NET_SOCKETS_MAX) {
+        return NULL;
+    }
+    taken_when_scarce += socket >= sockets + NET_SOCKETS_MAX / 4 * 3;
+    never_used += socket == never_used;
+    *socket = (net_socket_t){.kind = kind};
+    return socket;
+}
+
+int net_socket_open(const net_kind_t *kind, net_socket_t **socket)
+{
+    if (!app_config->net.granted) {
+        return -MP_ENETDOWN;
+    }
+    net_socket_t *taken = net_socket_take(kind);
+    if (taken == NULL) {
+        return -MP_EMFILE;
+    }
+    int result = kind->open == NULL ? 0 : kind->open(taken);
+    if (result < 0) {
+        taken->kind = NULL;
+    } else {
+        *socket = taken;
+    }
+    return result;
+}
+
+bool net_sockets_are_running_out(void)
+{
+    bool running_out = taken_when_scarce >= NET_SOCKETS_MAX / 8;
+    taken_when_scarce = running_out ? 0 : taken_when_scarce;
+    return running_out;
+}
+
+void net_socket_close(net_socket_t *socket)
+{
+    socket->kind->close(socket);
+    socket->kind = NULL;
+}
+
+net_socket_t *net_socket_next(net_socket_t *previous)
+{
+    for (net_socket_t *socket = previous == NULL ? sockets : previous + 1; socket < never_used;
+         socket++) {
+        if (socket->kind != NULL) {
+            return socket;
+        }
+    }
+    return NULL;
+}
+
+int net_socket_number(const net_socket_t *socket)
+{
+    return (int)(socket - sockets) + 3; /* after the standard streams */
+}
+
+int net_socket_take_error(net_socket_t *socket)
+{
+    int error = socket->error;
+    socket->error = 0;
+    return error;
+}
+
+int net_result(err_t result)
+{
+    switch (result) {
+    case ERR_OK:
+        return 0;
+    case ERR_MEM:
+    case ERR_BUF:
+        return -MP_ENOBUFS;
+    case ERR_RTE:
+        return -MP_ENETUNREACH;
+    case ERR_USE:
+        return -MP_EADDRINUSE;
+    case ERR_CONN:
+        return -MP_ENOTCONN;
+    case ERR_IF:
+        return -MP_ENETDOWN;
+    default:
+        return -MP_EINVAL;
+    }
+}
+
+bool net_address_is_local(const ip_addr_t *ip)
+{
+    return ip_addr_isany(ip) || ip_addr_isloopback(ip) ||
+           ip_addr_eq(ip, netif_ip_addr4(netif_default));
+}

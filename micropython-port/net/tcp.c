@@ -1,0 +1,416 @@
+#include "micropython-port/net/tcp.h"
+
+#include <string.h>
+
+#include "lwip/tcp.h"
+
+#include "lib/pd.h"
+#include "lib/timer.h"
+#include "micropython-port/events.h"
+#include "micropython-port/net/hooks.h"
+
+#define HOLD_BACK_NS (2 * NS_PER_MS)
+
+/* asyncio asks for 5, which a browser alone overflows; and a dropped SYN costs it a second. */
+#define BACKLOG_MIN 128
+#define BACKLOG_MAX 255
+
+static uint64_t push_due_ns = TIME_NEVER;
+
+static void detach(net_socket_t *socket)
+{
+    tcp_arg(socket->pcb.tcp, NULL);
+    tcp_recv(socket->pcb.tcp, NULL);
+    tcp_sent(socket->pcb.tcp, NULL);
+    tcp_err(socket->pcb.tcp, NULL);
+    socket->pcb.tcp = NULL;
+    socket->state = NET_ENDED;
+}
+
+/* lwIP frees a connection in TIME_WAIT without a word, so let go before it gets there. */
+static void detach_if_both_finished(net_socket_t *socket)
+{
+    if (socket->stream.finished && socket->stream.peer_finished) {
+        struct tcp_pcb *pcb = socket->pcb.tcp;
+        detach(socket);
+        net_tcp_linger(pcb);
+    }
+}
+
+static err_t on_received(void *argument, struct tcp_pcb *pcb, struct pbuf *data, err_t result)
+{
+    (void)pcb;
+    (void)result;
+    net_socket_t *socket = argument;
+    events_note();
+    if (data == NULL) {
+        socket->stream.peer_finished = true;
+        detach_if_both_finished(socket);
+        return ERR_OK;
+    }
+    /* A plain list: pbuf_cat would walk it all to keep totals that nobody reads. */
+    *(socket->stream.first == NULL ? &socket->stream.first : &socket->stream.last->next) = data;
+    for (socket->stream.last = data; socket->stream.last->next != NULL;) {
+        socket->stream.last = socket->stream.last->next;
+    }
+    return ERR_OK;
+}
+
+static bool can_write(const net_socket_t *socket)
+{
+    const struct tcp_pcb *pcb = socket->pcb.tcp;
+    /* When memory is low, each connection may still have one segment under way. */
+    if (pcb->snd_queuelen == 0) {
+        return true;
+    }
+    return net_memory_level() == NET_MEMORY_PLENTY && tcp_sndbuf(pcb) >= TCP_MSS &&
+           pcb->snd_queuelen < TCP_SND_QUEUELEN - 1;
+}
+
+static err_t on_acknowledged(void *argument, struct tcp_pcb *pcb, u16_t bytes)
+{
+    (void)argument;
+    (void)pcb;
+    (void)bytes;
+    events_note();
+    return ERR_OK;
+}
+
+/* lwIP has already freed the connection. */
+static void on_failed(void *argument, err_t cause)
+{
+    net_socket_t *socket = argument;
+    if (cause == ERR_RST) {
+        socket->error = socket->state == NET_CONNECTING ? MP_ECONNREFUSED : MP_ECONNRESET;
+    } else {
+        socket->error = cause == ERR_CLSD ? 0 : MP_ETIMEDOUT;
+    }
+    socket->pcb.tcp = NULL;
+    socket->state = NET_ENDED;
+    events_note();
+}
+
+static void attach(net_socket_t *socket, struct tcp_pcb *pcb)
+{
+    socket->pcb.tcp = pcb;
+    tcp_arg(pcb, socket);
+    tcp_recv(pcb, on_received);
+    tcp_sent(pcb, on_acknowledged);
+    tcp_err(pcb, on_failed);
+    tcp_nagle_disable(pcb);
+}
+
+static err_t on_connected(void *argument, struct tcp_pcb *pcb, err_t result)
+{
+    (void)result;
+    net_socket_t *socket = argument;
+    socket->state = NET_CONNECTED;
+    socket->local = (net_address_t){pcb->local_ip, pcb->local_port};
+    socket->peer = (net_address_t){pcb->remote_ip, pcb->remote_port};
+    events_note();
+    return ERR_OK;
+}
+
+/* The connection gets its socket at once, so that data which comes before accept() has a place. */
+static err_t on_incoming(void *argument, struct tcp_pcb *pcb, err_t result)
+{
+    net_socket_t *socket = result == ERR_OK ? net_socket_take(&net_tcp) : NULL;
+    if (socket == NULL) {
+        return ERR_MEM;
+    }
+    attach(socket, pcb);
+    tcp_backlog_delayed(pcb);
+    net_socket_t *last = argument;
+    while (last->stream.next_unaccepted != NULL) {
+        last = last->stream.next_unaccepted;
+    }
+    last->stream.next_unaccepted = socket;
+    return on_connected(socket, pcb, ERR_OK);
+}
+
+/* When memory is scarce, data is let in only if it is next in line for a reader who has none. */
+err_t net_tcp_admit(struct tcp_pcb *pcb, u32_t sequence, const struct pbuf *data)
+{
+    if (data->tot_len == 0 || net_memory_level() != NET_MEMORY_SCARCE || pcb->state == LISTEN ||
+        pcb->recv != on_received) {
+        return ERR_OK;
+    }
+    const net_socket_t *socket = pcb->callback_arg;
+    return socket->stream.first == NULL && (s32_t)(sequence - pcb->rcv_nxt) <= 0 ? ERR_OK : ERR_MEM;
+}
+
+static int stream_open(net_socket_t *socket)
+{
+    struct tcp_pcb *pcb = tcp_new_ip_type(IPADDR_TYPE_ANY);
+    if (pcb == NULL) {
+        return -MP_ENOBUFS;
+    }
+    /* Else the port of a program that was reset would be taken for two minutes. A second listener
+     * on one port is still refused. */
+    ip_set_option(pcb, SOF_REUSEADDR);
+    attach(socket, pcb);
+    return 0;
+}
+
+static bool has_listener(const net_address_t *local)
+{
+    for (net_socket_t *other = NULL; (other = net_socket_next(other)) != NULL;) {
+        if (other->state == NET_LISTENING && other->local.port == local->port &&
+            (ip_addr_isany(&local->ip) || ip_addr_isany(&other->local.ip) ||
+             ip_addr_eq(&local->ip, &other->local.ip))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static int stream_bind(net_socket_t *socket, const net_address_t *local)
+{
+    if (socket->state != NET_NEW || socket->local.port != 0) {
+        return -MP_EINVAL;
+    }
+    if (!net_address_is_local(&local->ip)) {
+        return -MP_EADDRNOTAVAIL;
+    }
+    if (has_listener(local)) {
+        return -MP_EADDRINUSE;
+    }
+    int result = net_result(tcp_bind(socket->pcb.tcp, &local->ip, local->port));
+    socket->local = (net_address_t){socket->pcb.tcp->local_ip, socket->pcb.tcp->local_port};
+    return result;
+}
+
+int net_tcp_listen(net_socket_t *socket, int backlog)
+{
+    if (socket->state == NET_LISTENING) {
+        return 0;
+    }
+    if (socket->state != NET_NEW) {
+        return -MP_EINVAL;
+    }
+    if (socket->local.port == 0) {
+        stream_bind(socket, &(net_address_t){*IP_ANY_TYPE, 0});
+    }
+    err_t result;
+    struct tcp_pcb *listener = tcp_listen_with_backlog_and_err(
+        socket->pcb.tcp, LWIP_MIN(LWIP_MAX(backlog, BACKLOG_MIN), BACKLOG_MAX), &result);
+    if (listener == NULL) {
+        return net_result(result);
+    }
+    tcp_accept(listener, on_incoming);
+    socket->pcb.tcp = listener;
+    socket->state = NET_LISTENING;
+    pd_report(PD_REPORT_LISTEN, IP_PROTO_TCP, socket->local.port);
+    return 0;
+}
+
+int net_tcp_accept(net_socket_t *listener, net_socket_t **connection)
+{
+    if (listener->state != NET_LISTENING) {
+        return -MP_EINVAL;
+    }
+    net_socket_t *socket = listener->stream.next_unaccepted;
+    if (socket == NULL) {
+        return -MP_EAGAIN;
+    }
+    listener->stream.next_unaccepted = socket->stream.next_unaccepted;
+    socket->stream.next_unaccepted = NULL;
+    if (socket->pcb.tcp != NULL) {
+        tcp_backlog_accepted(socket->pcb.tcp);
+    }
+    *connection = socket;
+    return 0;
+}
+
+static int stream_connect(net_socket_t *socket, const net_address_t *peer)
+{
+    switch (socket->state) {
+    case NET_NEW:
+        break;
+    case NET_CONNECTING:
+        return -MP_EALREADY;
+    case NET_ENDED:
+        return socket->error != 0 ? -net_socket_take_error(socket) : -MP_ECONNABORTED;
+    default:
+        return -MP_EISCONN;
+    }
+    /* As on Linux, the wildcard means this host. */
+    static const ip_addr_t loopback = IPADDR4_INIT_BYTES(127, 0, 0, 1);
+    const ip_addr_t *ip = ip_addr_isany(&peer->ip) ? &loopback : &peer->ip;
+    int result = net_result(tcp_connect(socket->pcb.tcp, ip, peer->port, on_connected));
+    if (result < 0) {
+        return result;
+    }
+    socket->state = NET_CONNECTING;
+    return -MP_EINPROGRESS;
+}
+
+/* Why the stream cannot be used now, or 0. */
+static int obstacle(net_socket_t *socket)
+{
+    if (socket->state == NET_CONNECTING) {
+        return -MP_EAGAIN;
+    }
+    if (socket->state == NET_NEW || socket->state == NET_LISTENING) {
+        return -MP_ENOTCONN;
+    }
+    return -net_socket_take_error(socket);
+}
+
+static ssize_t stream_send(net_socket_t *socket, const void *data, size_t bytes,
+                           const net_address_t *to)
+{
+    (void)to;
+    int error = obstacle(socket);
+    if (error != 0) {
+        return error;
+    }
+    if (socket->state == NET_ENDED || socket->stream.finished) {
+        return -MP_EPIPE;
+    }
+    size_t written = 0;
+    while (written < bytes && can_write(socket)) {
+        u16_t count = LWIP_MIN(bytes - written, TCP_MSS);
+        u8_t more = written + count < bytes ? TCP_WRITE_FLAG_MORE : 0;
+        if (tcp_write(socket->pcb.tcp, (const uint8_t *)data + written, count,
+                      TCP_WRITE_FLAG_COPY | more) != ERR_OK) {
+            break;
+        }
+        written += count;
+    }
+    if (written == 0) {
+        return bytes == 0 ? 0 : -MP_EAGAIN;
+    }
+    socket->stream.unpushed = true;
+    if (push_due_ns == TIME_NEVER) {
+        push_due_ns = timer_now_ns() + HOLD_BACK_NS;
+    }
+    return (ssize_t)written;
+}
+
+void net_tcp_push(uint64_t now_ns)
+{
+    if (push_due_ns == TIME_NEVER || now_ns < push_due_ns) {
+        return;
+    }
+    push_due_ns = TIME_NEVER;
+    for (net_socket_t *socket = NULL; (socket = net_socket_next(socket)) != NULL;) {
+        if (socket->kind == &net_tcp && socket->stream.unpushed && socket->pcb.tcp != NULL) {
+            socket->stream.unpushed = false;
+            tcp_output(socket->pcb.tcp);
+        }
+    }
+}
+
+static size_t copy_unread(const net_socket_t *socket, uint8_t *data, size_t bytes)
+{
+    size_t copied = 0;
+    size_t skip = socket->stream.consumed_bytes;
+    for (const struct pbuf *piece = socket->stream.first; piece != NULL && copied < bytes;
+         piece = piece->next, skip = 0) {
+        size_t count = LWIP_MIN(piece->len - skip, bytes - copied);
+        memcpy(data + copied, (const uint8_t *)piece->payload + skip, count);
+        copied += count;
+    }
+    return copied;
+}
+
+/* Frees up to `bytes` of what was received, and opens the window by as much. */
+static void consume(net_socket_t *socket, size_t bytes)
+{
+    size_t left = socket->stream.consumed_bytes + bytes;
+    u16_t freed_bytes = 0;
+    while (socket->stream.first != NULL && left >= socket->stream.first->len) {
+        struct pbuf *piece = socket->stream.first;
+        socket->stream.first = piece->next;
+        left -= piece->len;
+        freed_bytes += piece->len;
+        piece->next = NULL;
+        pbuf_free(piece);
+    }
+    socket->stream.consumed_bytes = left;
+    if (freed_bytes > 0 && socket->pcb.tcp != NULL) {
+        tcp_recved(socket->pcb.tcp, freed_bytes);
+    }
+}
+
+static ssize_t stream_receive(net_socket_t *socket, void *data, size_t bytes, bool peek,
+                              net_address_t *from)
+{
+    *from = socket->peer;
+    if (socket->stream.first != NULL) {
+        size_t copied = copy_unread(socket, data, bytes);
+        consume(socket, peek ? 0 : copied);
+        return (ssize_t)copied;
+    }
+    int error = socket->stream.peer_finished ? 0 : obstacle(socket);
+    if (error != 0) {
+        return error;
+    }
+    return socket->stream.peer_finished || socket->state == NET_ENDED || bytes == 0 ? 0
+                                                                                    : -MP_EAGAIN;
+}
+
+int net_tcp_finish(net_socket_t *socket)
+{
+    if (socket->state != NET_CONNECTED) {
+        return -MP_ENOTCONN;
+    }
+    if (!socket->stream.finished) {
+        tcp_shutdown(socket->pcb.tcp, false, true);
+        socket->stream.finished = true;
+        detach_if_both_finished(socket);
+    }
+    return 0;
+}
+
+static unsigned stream_readiness(net_socket_t *socket)
+{
+    switch (socket->state) {
+    case NET_NEW:
+        return NET_WRITABLE | NET_HUNG_UP;
+    case NET_LISTENING:
+        return socket->stream.next_unaccepted != NULL ? NET_READABLE : 0;
+    case NET_CONNECTING:
+        return 0;
+    case NET_CONNECTED:
+        return (socket->stream.first != NULL || socket->stream.peer_finished ? NET_READABLE : 0) |
+               (socket->stream.finished || can_write(socket) ? NET_WRITABLE : 0);
+    default:
+        return NET_READABLE | NET_WRITABLE | NET_HUNG_UP | (socket->error != 0 ? NET_FAILED : 0);
+    }
+}
+
+static void stream_close(net_socket_t *socket)
+{
+    struct tcp_pcb *pcb = socket->pcb.tcp;
+    if (socket->state == NET_LISTENING) {
+        for (net_socket_t *unaccepted; net_tcp_accept(socket, &unaccepted) == 0;) {
+            net_socket_close(unaccepted);
+        }
+        tcp_close(pcb);
+        return;
+    }
+    consume(socket, TCP_WND);
+    if (pcb == NULL) {
+        return;
+    }
+    bool connected = socket->state == NET_CONNECTED;
+    detach(socket);
+    if (connected) {
+        net_tcp_linger(pcb);
+        tcp_shutdown(pcb, false, true);
+    } else {
+        tcp_close(pcb);
+    }
+}
+
+const net_kind_t net_tcp = {
+    .open = stream_open,
+    .close = stream_close,
+    .bind = stream_bind,
+    .connect = stream_connect,
+    .send = stream_send,
+    .receive = stream_receive,
+    .readiness = stream_readiness,
+};

@@ -1,0 +1,19 @@
+/* What TCP sockets do beyond net_kind_t. */
+#pragma once
+
+#include "micropython-port/net/socket.h"
+
+int net_tcp_listen(net_socket_t *socket, int backlog);
+int net_tcp_accept(net_socket_t *listener, net_socket_t **connection);
+
+/* Sends the end of the stream. Receiving goes on. */
+int net_tcp_finish(net_socket_t *socket);
+
+/*
+ * Writes are held back so that small ones share a segment: until Python waits, or for 2 ms while
+ * it computes. Unlike Nagle's algorithm, that never waits for the peer. This sends those now due.
+ */
+void net_tcp_push(uint64_t now_ns);
+
+/* Takes over a connection whose socket has closed, and sees it to its end. */
+void net_tcp_linger(struct tcp_pcb *pcb);

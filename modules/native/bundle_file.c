@@ -1,0 +1,93 @@
+/* An open file of the bundle. It is a buffer too: memoryview(file) costs no copy. */
+#include <string.h>
+
+#include "modules/native/bundle_fs.h"
+#include "modules/native/module.h"
+
+typedef struct {
+    mp_obj_base_t base;
+    const bundle_entry_t *entry; /* NULL once closed */
+    mp_off_t position;
+} bundle_file_t;
+
+static mp_uint_t file_read(mp_obj_t self_object, void *buffer, mp_uint_t bytes, int *error)
+{
+    bundle_file_t *self = MP_OBJ_TO_PTR(self_object);
+    if (self->entry == NULL) {
+        *error = MP_EBADF;
+        return MP_STREAM_ERROR;
+    }
+    if (self->position >= self->entry->data_bytes) {
+        return 0;
+    }
+    bytes = MIN(bytes, (mp_uint_t)(self->entry->data_bytes - self->position));
+    memcpy(buffer, bundle_at(self->entry->data_offset) + self->position, bytes);
+    self->position += (mp_off_t)bytes;
+    return bytes;
+}
+
+static mp_uint_t file_ioctl(mp_obj_t self_object, mp_uint_t request, uintptr_t argument, int *error)
+{
+    bundle_file_t *self = MP_OBJ_TO_PTR(self_object);
+    if (request == MP_STREAM_CLOSE) {
+        self->entry = NULL;
+        return 0;
+    }
+    if (self->entry == NULL) {
+        *error = MP_EBADF;
+        return MP_STREAM_ERROR;
+    }
+    if (request != MP_STREAM_SEEK) {
+        return answer_poll(request, argument, MP_STREAM_POLL_RD, error);
+    }
+    struct mp_stream_seek_t *seek = (struct mp_stream_seek_t *)argument;
+    mp_off_t origins[] = {0, self->position, self->entry->data_bytes};
+    if (seek->whence < 0 || seek->whence > MP_SEEK_END ||
+        __builtin_add_overflow(origins[seek->whence], seek->offset, &seek->offset) ||
+        seek->offset < 0) {
+        *error = MP_EINVAL;
+        return MP_STREAM_ERROR;
+    }
+    self->position = seek->offset;
+    return 0;
+}
+
+static mp_int_t file_get_buffer(mp_obj_t self_object, mp_buffer_info_t *view, mp_uint_t flags)
+{
+    const bundle_entry_t *entry = ((bundle_file_t *)MP_OBJ_TO_PTR(self_object))->entry;
+    if (entry == NULL || flags != MP_BUFFER_READ) {
+        return 1;
+    }
+    *view = (mp_buffer_info_t){(void *)bundle_at(entry->data_offset), entry->data_bytes, 'B'};
+    return 0;
+}
+
+static const mp_rom_map_elem_t file_methods_table[] = {
+    {MP_ROM_QSTR(MP_QSTR_read), MP_ROM_PTR(&mp_stream_read_obj)},
+    {MP_ROM_QSTR(MP_QSTR_readinto), MP_ROM_PTR(&mp_stream_readinto_obj)},
+    {MP_ROM_QSTR(MP_QSTR_readline), MP_ROM_PTR(&mp_stream_unbuffered_readline_obj)},
+    {MP_ROM_QSTR(MP_QSTR_readlines), MP_ROM_PTR(&mp_stream_unbuffered_readlines_obj)},
+    {MP_ROM_QSTR(MP_QSTR_seek), MP_ROM_PTR(&mp_stream_seek_obj)},
+    {MP_ROM_QSTR(MP_QSTR_tell), MP_ROM_PTR(&mp_stream_tell_obj)},
+    {MP_ROM_QSTR(MP_QSTR_close), MP_ROM_PTR(&mp_stream_close_obj)},
+    {MP_ROM_QSTR(MP_QSTR___enter__), MP_ROM_PTR(&mp_identity_obj)},
+    {MP_ROM_QSTR(MP_QSTR___exit__), MP_ROM_PTR(&mp_stream___exit___obj)},
+};
+static MP_DEFINE_CONST_DICT(file_methods, file_methods_table);
+
+static const mp_stream_p_t binary_protocol = {.read = file_read, .ioctl = file_ioctl};
+static const mp_stream_p_t text_protocol = {.read = file_read, .ioctl = file_ioctl, .is_text = 1};
+
+static MP_DEFINE_CONST_OBJ_TYPE(binary_type, MP_QSTR_FileIO, MP_TYPE_FLAG_ITER_IS_STREAM, buffer,
+                                file_get_buffer, protocol, &binary_protocol, locals_dict,
+                                &file_methods);
+static MP_DEFINE_CONST_OBJ_TYPE(text_type, MP_QSTR_TextIOWrapper, MP_TYPE_FLAG_ITER_IS_STREAM,
+                                protocol, &text_protocol, locals_dict, &file_methods);
+
+mp_obj_t bundle_file_new(const bundle_entry_t *entry, bool text)
+{
+    bundle_file_t *file = mp_obj_malloc(bundle_file_t, text ? &text_type : &binary_type);
+    file->entry = entry;
+    file->position = 0;
+    return MP_OBJ_FROM_PTR(file);
+}

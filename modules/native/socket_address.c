@@ -1,0 +1,127 @@
+/* Addresses as Python writes them, and the lookup of names. */
+#include <string.h>
+
+#include "modules/native/socket.h"
+
+#include "lib/timer.h"
+#include "micropython-port/app.h"
+#include "micropython-port/net/resolver.h"
+
+typedef struct {
+    mp_obj_base_t base;
+    mp_obj_t host;
+    uint32_t ticket;
+    int result;
+    ip_addr_t address;
+} lookup_t;
+
+void socket_require_network(void)
+{
+    if (!app_config->net.granted) {
+        mp_obj_t arguments[] = {
+            mp_obj_new_int(MP_ENETDOWN),
+            mp_obj_new_str_from_cstr("this app has no network: grant it in system.toml"),
+        };
+        nlr_raise(mp_obj_new_exception_args(&mp_type_OSError, 2, arguments));
+    }
+}
+
+static lookup_t lookup_start(mp_obj_t host)
+{
+    socket_require_network();
+    bool wildcard = host == mp_const_none || *mp_obj_str_get_str(host) == '\0';
+    return (lookup_t){{&socket_lookup_type}, host, 0, wildcard ? 0 : NET_LOOKUP_PENDING, {0}};
+}
+
+static bool lookup_has_ended(lookup_t *lookup)
+{
+    if (lookup->result == NET_LOOKUP_PENDING) {
+        lookup->result =
+            net_resolve(mp_obj_str_get_str(lookup->host), &lookup->ticket, &lookup->address);
+    }
+    return lookup->result != NET_LOOKUP_PENDING;
+}
+
+static ip_addr_t lookup_wait(lookup_t *lookup)
+{
+    while (!lookup_has_ended(lookup)) {
+        events_wait_interruptibly(TIME_NEVER);
+    }
+    if (lookup->result != 0) {
+        const char *cause =
+            lookup->result == NET_NO_SUCH_NAME ? "name not known" : "no answer from a name server";
+        mp_obj_t arguments[] = {mp_obj_new_int(lookup->result), mp_obj_new_str_from_cstr(cause)};
+        nlr_raise(mp_obj_new_exception_args(&mp_type_OSError, 2, arguments));
+    }
+    return lookup->address;
+}
+
+ip_addr_t socket_resolve(mp_obj_t host)
+{
+    lookup_t lookup = lookup_start(host);
+    return lookup_wait(&lookup);
+}
+
+uint16_t socket_parse_port(mp_obj_t port)
+{
+    if (mp_obj_is_str(port)) {
+        port = mp_call_function_1(MP_OBJ_FROM_PTR(&mp_type_int), port);
+    }
+    mp_int_t number = port == mp_const_none ? 0 : mp_obj_get_int(port);
+    if (number < 0 || number > UINT16_MAX) {
+        mp_raise_msg(&mp_type_OverflowError, MP_ERROR_TEXT("port must be 0-65535"));
+    }
+    return (uint16_t)number;
+}
+
+net_address_t socket_parse_address(mp_obj_t address)
+{
+    mp_obj_t *items;
+    mp_obj_get_array_fixed_n(address, 2, &items);
+    uint16_t port = socket_parse_port(items[1]);
+    return (net_address_t){socket_resolve(items[0]), port};
+}
+
+mp_obj_t socket_format_ip(const ip_addr_t *ip)
+{
+    return mp_obj_new_str_from_cstr(ipaddr_ntoa(ip));
+}
+
+mp_obj_t socket_format_address(const net_address_t *address)
+{
+    mp_obj_t items[] = {socket_format_ip(&address->ip), mp_obj_new_int(address->port)};
+    return mp_obj_new_tuple(2, items);
+}
+
+/* Lookup(host) becomes readable when result() would not wait. */
+static mp_obj_t lookup_make_new(const mp_obj_type_t *type, size_t count, size_t keywords,
+                                const mp_obj_t *arguments)
+{
+    mp_arg_check_num(count, keywords, 1, 1, false);
+    lookup_t *lookup = mp_obj_malloc(lookup_t, type);
+    *lookup = lookup_start(arguments[0]);
+    return MP_OBJ_FROM_PTR(lookup);
+}
+
+static mp_obj_t lookup_result(mp_obj_t self)
+{
+    ip_addr_t address = lookup_wait(MP_OBJ_TO_PTR(self));
+    return socket_format_ip(&address);
+}
+static MP_DEFINE_CONST_FUN_OBJ_1(lookup_result_obj, lookup_result);
+
+static mp_uint_t lookup_ioctl(mp_obj_t self, mp_uint_t request, uintptr_t wanted, int *error)
+{
+    bool ended = lookup_has_ended(MP_OBJ_TO_PTR(self));
+    return answer_poll(request, wanted, ended ? MP_STREAM_POLL_RD : 0, error);
+}
+
+static const mp_rom_map_elem_t lookup_methods_table[] = {
+    {MP_ROM_QSTR(MP_QSTR_result), MP_ROM_PTR(&lookup_result_obj)},
+};
+static MP_DEFINE_CONST_DICT(lookup_methods, lookup_methods_table);
+
+static const mp_stream_p_t lookup_protocol = {.ioctl = lookup_ioctl};
+
+MP_DEFINE_CONST_OBJ_TYPE(socket_lookup_type, MP_QSTR_Lookup, MP_TYPE_FLAG_NONE, make_new,
+                         lookup_make_new, protocol, &lookup_protocol, locals_dict, &lookup_methods);
