@@ -1,0 +1,65 @@
+"""Starts the PDs of a .system file and serves them, until QEMU or its own parent ends it."""
+
+import argparse
+import contextlib
+import resource
+import select
+import signal
+import socket
+import sys
+import time
+from pathlib import Path
+
+from hosted.launcher.bus import Bus
+from hosted.launcher.description import read_description
+from hosted.launcher.process import Process
+from hosted.launcher.wiring import Wiring
+
+# Beyond this many unanswered commands, wait for QEMU: both sides could else block in a write.
+BACKLOG_MAX = 128
+
+
+def serve(bus: Bus, processes: list[Process]) -> None:
+    by_link = {process.link.fileno(): process for process in processes}
+    links = select.epoll()
+    for file in (*by_link, bus.socket.fileno()):
+        links.register(file, select.EPOLLIN)
+    while True:
+        bus.flush()
+        while bus.backlog > BACKLOG_MAX:
+            bus.receive()
+        for file, _ in links.poll():
+            if file not in by_link:
+                bus.receive()
+            elif not by_link[file].serve():
+                links.unregister(file)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("system", type=Path)
+    parser.add_argument("--qtest", type=int, required=True, help="descriptor of QEMU's socket")
+    parser.add_argument("--ram", type=int, required=True, help="descriptor of QEMU's memory")
+    parser.add_argument("--ram-address", type=int, required=True)
+    parser.add_argument("--interrupt-controller", required=True, help="its path in QEMU")
+    options = parser.parse_args()
+
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    bus = Bus(socket.socket(fileno=options.qtest), options.interrupt_controller)
+    wiring = Wiring(read_description(options.system), bus, options.ram, options.ram_address)
+    processes = list(wiring.processes.values())
+    reset_time_ns = time.monotonic_ns()
+    try:
+        for process in processes:
+            process.start(reset_time_ns)
+        print("started", flush=True)  # The description's files are no longer needed.
+        with contextlib.suppress(ConnectionError):
+            serve(bus, processes)
+    finally:
+        for process in processes:
+            process.stop()
+
+
+main()

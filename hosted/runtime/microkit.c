@@ -1,0 +1,187 @@
+/*
+ * A PD's event loop and calls, as a Linux process.
+ *
+ * A notification is an eventfd and a protected call is a socket, each straight to the other PD.
+ * Only interrupts, registers and faults go by the launcher. Linux does the scheduling, so PDs run
+ * at once and priorities mean nothing.
+ */
+#include <errno.h>
+#include <microkit.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "hosted/runtime/launcher_link.h"
+
+#define MESSAGE_WORDS_MAX 128
+
+enum {
+    SOURCE_SIGNAL = 0,
+    SOURCE_CALL = CHANNEL_COUNT,
+    SOURCE_FAULT = 2 * CHANNEL_COUNT,
+    SOURCES,
+};
+
+static struct {
+    microkit_msginfo info;
+    seL4_Word words[MESSAGE_WORDS_MAX];
+} message;
+
+/* One slot for both kinds, as on seL4: a second use loses the first. */
+static void (*deferred_call)(microkit_channel channel);
+static microkit_channel deferred_channel;
+
+static int sources;
+
+__attribute__((weak)) microkit_msginfo protected(microkit_channel channel, microkit_msginfo request)
+{
+    (void)channel;
+    (void)request;
+    __builtin_trap();
+}
+
+__attribute__((weak)) seL4_Bool fault(microkit_child child, microkit_msginfo report,
+                                      microkit_msginfo *reply)
+{
+    (void)child;
+    (void)report;
+    (void)reply;
+    __builtin_trap();
+}
+
+void microkit_mr_set(uint8_t index, seL4_Word value)
+{
+    message.words[index] = value;
+}
+
+seL4_Word microkit_mr_get(uint8_t index)
+{
+    return message.words[index];
+}
+
+void microkit_notify(microkit_channel channel)
+{
+    if (channel < CHANNEL_COUNT && grants.signal_out[channel] != 0) {
+        eventfd_write(grants.signal_out[channel], 1);
+    }
+}
+
+void microkit_irq_ack(microkit_channel channel)
+{
+    if (grants.timer != 0 && channel == grants.timer_channel) {
+        timer_irq_ack();
+    } else {
+        launcher_request(REQUEST_IRQ_ACK, channel, 0, 0);
+    }
+}
+
+void microkit_deferred_notify(microkit_channel channel)
+{
+    deferred_call = microkit_notify;
+    deferred_channel = channel;
+}
+
+void microkit_deferred_irq_ack(microkit_channel channel)
+{
+    deferred_call = microkit_irq_ack;
+    deferred_channel = channel;
+}
+
+void microkit_pd_stop(microkit_child child)
+{
+    uint64_t done;
+    launcher_request(REQUEST_STOP, child, 0, 0);
+    recv(grants.launcher, &done, sizeof(done), 0);
+}
+
+static void send_message(int socket, microkit_msginfo info)
+{
+    message.info = info;
+    size_t bytes = sizeof(info) + microkit_msginfo_get_count(info) * sizeof(seL4_Word);
+    send(socket, &message, bytes, MSG_NOSIGNAL);
+}
+
+/* The launcher keeps both ends of every socket open, so a stopped peer is only ever silent. */
+static microkit_msginfo receive_message(int socket)
+{
+    while (recv(socket, &message, sizeof(message), 0) <= 0) {
+        if (errno != EINTR) {
+            _exit(EXIT_FAILURE);
+        }
+    }
+    return message.info;
+}
+
+microkit_msginfo microkit_ppcall(microkit_channel channel, microkit_msginfo request)
+{
+    if (channel >= CHANNEL_COUNT || grants.call_out[channel] == 0) {
+        return microkit_msginfo_new(0, 0);
+    }
+    send_message(grants.call_out[channel], request);
+    return receive_message(grants.call_out[channel]);
+}
+
+static void watch(int file, uint32_t source)
+{
+    struct epoll_event event = {.events = EPOLLIN, .data.u32 = source};
+    if (file != 0 && epoll_ctl(sources, EPOLL_CTL_ADD, file, &event) != 0) {
+        die("cannot watch a channel");
+    }
+}
+
+static void serve_fault(void)
+{
+    microkit_msginfo report = receive_message(grants.faults);
+    microkit_msginfo reply;
+    /* The child's id follows the words of the report. */
+    fault(message.words[microkit_msginfo_get_count(report)], report, &reply);
+}
+
+static void serve_once(void)
+{
+    if (deferred_call != NULL) {
+        deferred_call(deferred_channel);
+        deferred_call = NULL;
+    }
+    struct epoll_event events[SOURCES];
+    int count = epoll_wait(sources, events, SOURCES, -1);
+    uint64_t signalled = 0;
+    for (int index = 0; index < count; index++) {
+        uint32_t source = events[index].data.u32;
+        eventfd_t value;
+        if (source == SOURCE_FAULT) {
+            serve_fault();
+        } else if (source >= SOURCE_CALL) {
+            int caller = grants.call_in[source - SOURCE_CALL];
+            send_message(caller, protected(source - SOURCE_CALL, receive_message(caller)));
+        } else if (eventfd_read(grants.signal_in[source], &value) == 0) {
+            signalled |= 1ULL << source;
+        }
+    }
+    for (; signalled != 0; signalled &= signalled - 1) {
+        notified(__builtin_ctzll(signalled));
+    }
+}
+
+int main(int count, char **arguments)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    take_grants(count, arguments);
+    catch_faults();
+    /* Names no channel. It ends us if the launcher died too early for that signal. */
+    launcher_request(REQUEST_IRQ_ACK, CHANNEL_COUNT, 0, 0);
+    sources = epoll_create1(0);
+    watch(grants.faults, SOURCE_FAULT);
+    for (uint32_t channel = 0; channel < CHANNEL_COUNT; channel++) {
+        watch(grants.signal_in[channel], SOURCE_SIGNAL + channel);
+        watch(grants.call_in[channel], SOURCE_CALL + channel);
+    }
+    init();
+    for (;;) {
+        serve_once();
+    }
+}
