@@ -1,0 +1,59 @@
+# Each target sets up what it needs. `make help` lists them.
+
+PYTHON ?= python3
+BIN := .venv/bin
+RUN_PACKAGES := clang-19 lld-19 qemu-system-arm python3-venv xz-utils
+TEST_PACKAGES := libclang-rt-19-dev clang-format-19 clang-tidy-19 chromium curl iproute2
+C_FILES = $(shell find drivers hosted lib micropython-port modules services tests -name '*.[ch]')
+
+.DEFAULT_GOAL := setup
+.PHONY: help setup dev-setup run sdk test lint fmt bench size
+
+help: ## list these targets
+	@sed -n 's/^\([a-z-]*\):.*## /make \1\t/p' Makefile | expand -t 16
+
+setup: .venv/installed ## install what running needs, and leave .venv/bin/lionpy
+	@tools/install-packages $(RUN_PACKAGES)
+
+dev-setup: setup .venv/dev-installed
+	@tools/install-packages $(TEST_PACKAGES)
+
+.venv/installed: pyproject.toml
+	@tools/install-packages $(RUN_PACKAGES)
+	@echo "Installing the lionpy command in .venv" >&2
+	@$(PYTHON) -m venv .venv
+	@$(BIN)/pip install --quiet --editable . >&2
+	@touch $@
+
+.venv/dev-installed: .venv/installed
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	@touch $@
+
+run: setup ## boot the demonstration web server, with a REPL; PORT=N or ARGS=... to vary it
+	@exec $(BIN)/lionpy run systems/webserver $(if $(PORT),--forward $(PORT):80) $(ARGS)
+
+sdk: setup ## install the Microkit SDK, for seL4; ARGS="--from FILE --sha256 HASH" to vary it
+	@$(BIN)/lionpy sdk $(ARGS)
+
+test: dev-setup ## run the tests on both kernels; ARGS="-k NAME" for some
+	$(BIN)/pytest --numprocesses 2 $(ARGS)
+
+lint: dev-setup ## check the format, lint, and check the types
+	$(BIN)/ruff format --check .
+	$(BIN)/ruff check .
+	$(BIN)/mypy
+	$(BIN)/mypy --config-file modules/mypy.ini modules/frozen webserver
+	for app in apps/*/; do $(BIN)/mypy --config-file modules/mypy.ini $$app || exit; done
+	@clang-format-19 --dry-run --Werror $(C_FILES)
+	$(BIN)/python tools/tidy.py
+
+fmt: dev-setup ## format all code
+	$(BIN)/ruff check --quiet --fix-only .
+	$(BIN)/ruff format .
+	@clang-format-19 -i $(C_FILES)
+
+bench: dev-setup ## measure speed, idle load and start-up; ARGS="--kernel hosted" to vary it
+	$(BIN)/python -m bench $(ARGS)
+
+size: setup ## count the trusted C, and show each program's size
+	@$(BIN)/python -m bench.size

@@ -1,0 +1,1 @@
+"""The host command: system file, checked model, graph of PDs, image, run."""

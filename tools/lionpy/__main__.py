@@ -1,0 +1,3 @@
+from lionpy.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,113 @@
+"""How MicroPython is compiled: as the app's program, and as the host's mpy-cross."""
+
+import sys
+from pathlib import Path
+
+from lionpy.build import generate_headers
+from lionpy.build.libraries import Library, libraries
+from lionpy.build.ninja_file import NinjaFile
+from lionpy.build.sources import source
+from lionpy.build.variant import Variant, hosted_variant
+from lionpy.places import ROOT, cache
+
+VERSION_HEADER = "genhdr/mpversion.h"
+
+EXTMOD = """
+    modasyncio modbinascii moddeflate modframebuf modhashlib modheapq modjson modos modplatform
+    modrandom modre modselect modtime moductypes modvfs vfs vfs_rom vfs_rom_file
+""".split()
+SHARED = ["runtime/pyexec", "runtime/sys_stdio_mphal"]
+ASYNCIO = ["__init__", "core", "event", "funcs", "lock"]
+# The rest of Microdot needs CPython, or a package that is not built in.
+MICRODOT = "__init__ microdot auth cors csrf helpers multipart sse test_client websocket".split()
+
+FLAGS_BY_FILE = {
+    "gc.c": ["-fno-sanitize=address"],  # It reads the whole stack, red zones too.
+    "compile.c": ["-finstrument-function-entry-bare"],  # See micropython-port/heap.c.
+}
+
+
+def _add_generated_headers(plan: NinjaFile, sources: list[Path], flags: list[str]) -> list[str]:
+    top = source("micropython")
+    make_version = [sys.executable, top / "py/makeversionhdr.py", VERSION_HEADER]
+    # With the release's date and no git, neither the day nor a repository above the cache shows.
+    environment = ["env", "PATH=", "SOURCE_DATE_EPOCH=1744675200"]
+    plan.run([VERSION_HEADER], [], [*environment, *make_version])
+
+    def preprocess(path: Path) -> str:
+        return plan.compile(path, [*flags, "-w", "-DNO_QSTR"], [VERSION_HEADER], "preprocess")
+
+    # The names in Q() are not C, so they go through the preprocessor in quotes.
+    quoted = plan.folder / "qstrdefs.c"
+    plan.run([quoted], [], ["sed", 's/^Q(.*)/"&"/', top / "py/qstrdefs.h"], stdout=str(quoted))
+    inputs = [preprocess(path) for path in (quoted, *sources) if not path.name.startswith("nlr")]
+    script = generate_headers.__file__
+    plan.run(generate_headers.HEADERS, [script, *inputs], [sys.executable, script, top, *inputs])
+    return [VERSION_HEADER, *generate_headers.HEADERS]
+
+
+def mpy_cross() -> Path:
+    """Build MicroPython's compiler for this machine, and return it."""
+    top = source("micropython")
+    plan = NinjaFile(cache("build", f"mpy-cross-{top.parent.name}"))
+    if not (plan.folder / "mpy-cross").exists():
+        sources = sorted([*top.glob("py/*.c"), *top.glob("mpy-cross/*.c")])
+        sources.append(top / "shared/runtime/gchelper_generic.c")
+        flags = ["-w", "-I.", f"-I{top}", f"-I{top}/mpy-cross", "-ffunction-sections"]
+        flags += ["-fdata-sections"]
+        headers = _add_generated_headers(plan, sources, flags)
+        objects = [plan.compile(path, flags, headers) for path in sources]
+        plan.link("mpy-cross", objects, hosted_variant(sanitize=False).link_flags)
+        plan.build(["mpy-cross"], "MicroPython's compiler")
+    return plan.folder / "mpy-cross"
+
+
+def _frozen_modules() -> dict[str, Path]:
+    extmod, ours = source("micropython") / "extmod", ROOT / "modules/frozen"
+    return {
+        **{f"asyncio/{name}.py": extmod / f"asyncio/{name}.py" for name in ASYNCIO},
+        "asyncio/_stream.py": extmod / "asyncio/stream.py",
+        "uasyncio.py": extmod / "asyncio/uasyncio.py",
+        **{f"microdot/{name}.py": source("microdot") / f"{name}.py" for name in MICRODOT},
+        **{path.relative_to(ours).as_posix(): path for path in sorted(ours.rglob("*.py"))},
+    }
+
+
+def _add_frozen_source(plan: NinjaFile) -> Path:
+    cross = mpy_cross()
+    compiled = []
+    for name, path in _frozen_modules().items():
+        compiled.append(f"frozen/{name.removesuffix('.py')}.mpy")
+        plan.run(compiled[-1:], [path], [cross, "-s", name, "-o", compiled[-1], path])
+    qstrs = generate_headers.HEADERS[0]
+    freeze = [sys.executable, source("micropython") / "tools/mpy-tool.py", "--freeze"]
+    freeze += ["--qstr-header", Path(qstrs).with_suffix(".collected")]
+    frozen = plan.folder / "frozen.c"
+    plan.run([frozen], [qstrs, *compiled], [*freeze, *compiled], stdout=str(frozen))
+    return frozen
+
+
+def add_micropython(plan: NinjaFile, variant: Variant) -> list[str]:
+    """Return the objects of the app's program."""
+    top = source("micropython")
+    linked: list[Library] = libraries()
+    flags = [*variant.flags, "-I.", f"-I{ROOT}/micropython-port", f"-isystem{top}"]
+    flags += [flag for library in linked for flag in library.flags]
+    upstream = sorted(top.glob("py/*.c"))
+    upstream += [top / f"extmod/{name}.c" for name in EXTMOD]
+    upstream += [top / f"shared/{name}.c" for name in SHARED]
+    ours = sorted([*ROOT.glob("micropython-port/**/*.c"), *ROOT.glob("modules/native/*.c")])
+    headers = _add_generated_headers(plan, [*upstream, *ours], flags)
+
+    # Its assertions are for its own developers, and they slow the VM down.
+    upstream_flags = [*flags, "-w", "-DNDEBUG"]
+    objects = [
+        plan.compile(path, [*upstream_flags, *FLAGS_BY_FILE.get(path.name, [])], headers)
+        for path in (*upstream, _add_frozen_source(plan))
+    ]
+    objects += [
+        plan.compile(path, upstream_flags, headers) for each in linked for path in each.sources
+    ]
+    return objects + [
+        plan.compile(path, [*flags, "-DNDEBUG", *variant.own_flags], headers) for path in ours
+    ]

@@ -1,0 +1,99 @@
+"""Writes a ninja file and runs it."""
+
+import io
+import re
+import shlex
+import subprocess
+import time
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import ninja
+from ninja import ninja_syntax
+
+from lionpy.build.variant import compiler
+from lionpy.messages import UserError, emit, say
+from lionpy.places import ROOT, locked
+
+PROGRESS_INTERVAL_S = 2
+
+Words = Iterable[str | Path]
+
+
+def _shell(words: Words) -> str:
+    return ninja_syntax.escape(shlex.join(map(str, words)))
+
+
+class NinjaFile:
+    """Outputs are named from `folder`, where the commands run."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._text = io.StringIO()
+        self._writer = ninja_syntax.Writer(self._text, width=1_000_000)
+        compile_command = f"{_shell([compiler()])} $flags -MD -MF $out.d $in -o $out"
+        for rule, step in (("compile", "-c"), ("preprocess", "-E -P")):
+            self._writer.rule(rule, f"{compile_command} {step}", rule, depfile="$out.d", deps="gcc")
+        self._writer.rule("run", "$line", "run", restat=True)
+
+    def _edge(self, rule: str, outputs: Words, inputs: Words, after: Words, **values: str) -> None:
+        def names(paths: Words) -> list[str]:
+            return [ninja_syntax.escape(str(path)) for path in paths]
+
+        self._writer.build(
+            names(outputs), rule, names(inputs), order_only=names(after), variables=dict(values)
+        )
+
+    def compile(self, source: Path, flags: Words, after: Words = (), rule: str = "compile") -> str:
+        tail = source.relative_to(ROOT).parts if source.is_relative_to(ROOT) else source.parts[-2:]
+        output = f"{rule}/{'/'.join(tail)}.{'o' if rule == 'compile' else 'i'}"
+        self._edge(rule, [output], [source], after, flags=_shell(flags))
+        return output
+
+    def run(self, outputs: Words, inputs: Words, command: Words, stdout: str | None = None) -> None:
+        line = _shell(command) + (f" > {_shell([stdout])}" if stdout else "")
+        self._edge("run", outputs, inputs, (), line=line)
+
+    def link(self, output: str, inputs: Sequence[str | Path], flags: Words, *also: Path) -> None:
+        self.run([output], [*inputs, *also], [compiler(), *inputs, *flags, "-o", output])
+
+    def build(self, targets: Iterable[str], what: str) -> None:
+        """Bring the targets up to date. Say nothing if they are."""
+        with locked(self.folder):
+            (self.folder / "build.ninja").write_text(self._text.getvalue())
+            with self._ninja(*targets) as running:
+                try:
+                    complaints = _show_progress(running.stdout or [], what)
+                except BaseException:
+                    running.terminate()
+                    raise
+            if running.returncode != 0:
+                emit("\n".join(complaints))
+                raise UserError(f"could not compile {what}")
+
+    def _ninja(self, *arguments: str) -> subprocess.Popen[str]:
+        return subprocess.Popen(
+            [Path(ninja.BIN_DIR, "ninja"), *arguments],
+            cwd=self.folder,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+
+    def compile_commands(self) -> str:
+        """For clangd and clang-tidy. Call it after build()."""
+        return self._ninja("-t", "compdb", "compile").communicate()[0]
+
+
+def _show_progress(lines: Iterable[str], what: str) -> list[str]:
+    """Return whatever else ninja printed."""
+    others = []
+    last_shown = 0.0
+    for line in lines:
+        if not (step := re.fullmatch(r"\[(\d+)/(\d+)\] \w+\n", line)):
+            others.append(line.rstrip()[:400])
+        elif time.monotonic() - last_shown > PROGRESS_INTERVAL_S:
+            say(f"compiling {what}: step {step[1]} of {step[2]}")
+            last_shown = time.monotonic()
+    return others

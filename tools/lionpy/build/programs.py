@@ -1,0 +1,52 @@
+"""Every PD's program. Each C file under drivers/ and services/ is one; MicroPython is another."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from lionpy.build.micropython import add_micropython
+from lionpy.build.ninja_file import NinjaFile
+from lionpy.build.variant import WARNINGS, Variant, hosted_variant
+from lionpy.places import ROOT, cache
+from lionpy.wiring import apps
+
+TRUSTED_SOURCES = sorted([*ROOT.glob("drivers/*/*.c"), *ROOT.glob("services/*/*.c")])
+
+
+def _program_of(source: Path) -> str:
+    return source.relative_to(ROOT).with_suffix("").as_posix()
+
+
+def all_programs() -> list[str]:
+    return [*map(_program_of, TRUSTED_SOURCES), apps.PROGRAM]
+
+
+def file_name(program: str) -> str:
+    return "-".join(program.split("/")[1:]) + ".elf"
+
+
+def plan_programs(variant: Variant) -> NinjaFile:
+    plan = NinjaFile(variant.folder)
+    flags = [*variant.flags, *variant.own_flags]
+    runtime = [plan.compile(path, flags) for path in variant.runtime]
+    objects = {_program_of(path): [plan.compile(path, flags)] for path in TRUSTED_SOURCES}
+    objects[apps.PROGRAM] = add_micropython(plan, variant)
+    for program, own in objects.items():
+        inputs = [*own, *runtime, *variant.libraries]
+        plan.link(file_name(program), inputs, variant.link_flags, *ROOT.glob("lib/arch/*/*.ld"))
+    return plan
+
+
+def build_programs(variant: Variant, programs: Iterable[str]) -> list[Path]:
+    names = sorted(map(file_name, programs))
+    plan_programs(variant).build(names, f"for {variant.name}")
+    return [variant.folder / name for name in names]
+
+
+def build_listen_backlog() -> Path:
+    """The library that QEMU preloads; hosted/listen_backlog.c says why."""
+    host = hosted_variant(sanitize=False)
+    plan = NinjaFile(cache("build", f"preload-{host.folder.name}"))
+    compiled = plan.compile(ROOT / "hosted/listen_backlog.c", [*host.flags, *WARNINGS, "-fPIC"])
+    plan.link("listen_backlog.so", [compiled], ["-shared", *host.link_flags])
+    plan.build(["listen_backlog.so"], "a helper for QEMU")
+    return plan.folder / "listen_backlog.so"

@@ -1,0 +1,76 @@
+"""Third-party source: downloaded once, checked against sources.lock, and kept in the cache."""
+
+import functools
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+from lionpy.messages import UserError, say
+from lionpy.places import ROOT, cache, locked, program, scratch
+
+SNAPSHOT_ARCHIVE = "https://snapshot.debian.org"
+
+Pin = dict[str, str]
+
+
+@functools.cache
+def _pins() -> dict[str, Pin]:
+    return tomllib.loads((ROOT / "sources.lock").read_text())
+
+
+def _debian_mirrors() -> list[str]:
+    if named := os.environ.get("LIONPY_DEBIAN_MIRROR"):
+        return [named.rstrip("/")]
+    if not shutil.which("apt-get"):
+        return []
+    command = ["apt-get", "indextargets", "--no-release-info", "--format", "$(REPO_URI)"]
+    listed = subprocess.run(command, capture_output=True, text=True, check=False).stdout
+    return list(dict.fromkeys(re.findall(r"^(https?://\S+/debian)/$", listed, re.MULTILINE)))
+
+
+def _get_wheel(name: str, pin: Pin, folder: Path) -> None:
+    command = [sys.executable, "-m", "pip", "download", "--no-deps", "--only-binary", ":all:"]
+    command += [f"{name}=={pin['version']}"]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        raise UserError(f"could not download {name} with pip ({done.stderr.splitlines()[-1]})")
+
+
+def _obtain(name: str, pin: Pin, work: Path) -> Path:
+    from lionpy.download import check_sha256, download, untar  # slow to import
+
+    archive = work / Path(pin.get("pool") or pin["wheel"]).name
+    if "wheel" in pin:
+        _get_wheel(name, pin, work)
+    else:
+        snapshot = os.environ.get("LIONPY_DEBIAN_SNAPSHOT", SNAPSHOT_ARCHIVE)
+        urls = [f"{mirror}/pool/main/{pin['pool']}" for mirror in _debian_mirrors()]
+        download(archive.name, [*urls, f"{snapshot}/file/{pin['sha1']}"], archive)
+    check_sha256(archive.name, archive, pin["sha256"])
+
+    tree = work / "tree"
+    tree.mkdir()
+    if archive.suffix == ".whl":
+        shutil.unpack_archive(archive, tree, "zip")
+    elif archive.suffix == ".deb":
+        subprocess.run([program("ar", package="binutils"), "x", archive], cwd=work, check=True)
+        untar(archive.name, work / "data.tar.xz", tree)
+    else:
+        untar(archive.name, archive, tree)
+    return tree
+
+
+def source(name: str) -> Path:
+    """Return the folder of a pinned source."""
+    pin = _pins()[name]
+    unpacked = cache("sources") / f"{name}-{pin['sha256'][:12]}"
+    if not unpacked.is_dir():
+        with locked(cache("sources")), scratch() as work:
+            if not unpacked.is_dir():
+                say(f"downloading {name} {pin['version']}")
+                _obtain(name, pin, work).rename(unpacked)
+    return unpacked / pin["folder"]

@@ -1,0 +1,111 @@
+"""The command line."""
+
+import argparse
+import shlex
+import signal
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+from lionpy.messages import UserError, emit, say
+from lionpy.system.values import Forward, parse_forward
+
+ERROR_STATUS = 2  # apart from the 1 of a script that raised
+
+
+def _forward(text: str) -> Forward:
+    try:
+        return parse_forward(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(f'"{text}" {"; ".join(error.args)}') from None
+
+
+def _port(text: str) -> int:
+    if not text.isdecimal() or int(text) > 0xFFFF:
+        raise argparse.ArgumentTypeError(f'"{text}" is not a port from 0 to 65535')
+    return int(text)
+
+
+def _build_options() -> argparse.ArgumentParser:
+    options = argparse.ArgumentParser(add_help=False)
+    add = options.add_argument
+    add("--kernel", choices=["sel4", "hosted"], help="default: sel4 if there is an SDK")
+    add("--board", metavar="NAME", help="default: the system file's, or qemu_virt_aarch64")
+    add("--sanitize", action="store_true", help="use the hosted kernel under ASan and UBSan")
+    return options
+
+
+def _run_options() -> argparse.ArgumentParser:
+    options = argparse.ArgumentParser(add_help=False, parents=[_build_options()])
+    add = options.add_argument
+    add(
+        "--forward",
+        type=_forward,
+        action="append",
+        default=[],
+        metavar="[ADDRESS:]HOST:GUEST[/udp]",
+        help="lead a port of this machine to the app; a HOST of 0 takes any free one",
+    )
+    add("--console", choices=["stdio", "pty"], default="stdio", help="a pty suits mpremote")
+    add("--netdev", metavar="SPEC", help="QEMU's network back end, such as tap,ifname=tap0")
+    add("--qemu", type=shlex.split, action="extend", default=[], metavar="ARGS", help="for QEMU")
+    return options
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="lionpy", description="MicroPython apps on seL4.")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, does: str, *parents: argparse.ArgumentParser) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=does, description=does, parents=parents)
+
+    target = "a script, or a folder with a system.toml or a main.py"
+    run = command("run", "boot a board and run a script or a system", _run_options())
+    run.add_argument("target", type=Path, metavar="TARGET", help=target)
+
+    command("repl", "boot a board to the Python prompt", _run_options())
+
+    serve = command("serve", "serve a folder from a board", _run_options())
+    serve.add_argument("folder", type=Path, metavar="FOLDER")
+    serve.add_argument("--port", type=_port, default=8080, help="default: 8080; 0 for any")
+
+    build = command("build", "write a system's image and description", _build_options())
+    build.add_argument("target", type=Path, metavar="TARGET", help=target)
+    build.add_argument("--out", type=Path, required=True, metavar="DIR")
+
+    sdk = command("sdk", "install the Microkit SDK, which holds seL4, in the cache")
+    sdk.add_argument("--from", dest="source", metavar="FILE_OR_URL", help="default: its release")
+    sdk.add_argument("--sha256", metavar="HASH", help="refuse an archive with any other hash")
+    return parser
+
+
+def _join_qemu_values(arguments: list[str]) -> list[str]:
+    """argparse would take the -S of `--qemu -S` for an option of ours."""
+    words = iter(arguments)
+    return [f"--qemu={next(words, '')}" if word == "--qemu" else word for word in words]
+
+
+def _stop(number: int, _: object) -> NoReturn:
+    """Unwinds, so that all is cleaned up. A second signal must not cut that short."""
+    for each in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(each, signal.SIG_IGN)
+    raise SystemExit(128 + number)
+
+
+def main() -> int:
+    options = _parser().parse_args(_join_qemu_values(sys.argv[1:]))
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # as by nohup
+            signal.signal(number, _stop)
+    from lionpy import commands  # slow to import, and not needed for --help
+    from lionpy.system.problems import SystemFileError
+
+    try:
+        return int(getattr(commands, options.command)(options))
+    except SystemFileError as error:
+        emit(str(error))
+    except UserError as error:
+        say(f"error: {error}")
+    except OSError as error:
+        say(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
+    return ERROR_STATUS

@@ -1,0 +1,85 @@
+"""What each command does, once its arguments are parsed."""
+
+import contextlib
+import shutil
+import sys
+from argparse import Namespace
+
+from lionpy.build.variant import Variant, choose_variant
+from lionpy.image import IMAGE_FILE, assemble
+from lionpy.messages import UserError, say
+from lionpy.places import SYSTEM_FILE, scratch
+from lionpy.run.console import pty_console, stdio_console
+from lionpy.run.forwards import HTTP_PORT, Forwards, user_network
+from lionpy.run.kernels import BOOTERS
+from lionpy.run.qemu import find_qemu
+from lionpy.run.session import Session
+from lionpy.sdk import install_sdk
+from lionpy.system import targets
+from lionpy.system.model import System
+from lionpy.system.values import Forward
+from lionpy.wiring import wire_system
+
+
+def _variant(system: System, options: Namespace) -> Variant:
+    variant = choose_variant(system.board, options.kernel, sanitize=options.sanitize)
+    if variant.sdk:
+        say(f"kernel: seL4, on {system.board.name}")
+    else:
+        how = "use --kernel sel4" if options.kernel else "run `lionpy sdk`, or set MICROKIT_SDK"
+        say(f"kernel: hosted, which simulates {system.board.name} on Linux; for seL4, {how}")
+    return variant
+
+
+def _boot(system: System, options: Namespace) -> int:
+    find_qemu(system.board)
+    forwards = Forwards(system, options.forward)
+    if options.netdev and forwards.routes:
+        raise UserError("ports can be forwarded only on QEMU's user network, not with --netdev")
+    variant = _variant(system, options)
+    on_pty = options.console == "pty"
+    graph = wire_system(system, variant.kernel, crlf=on_pty or sys.stdout.isatty())
+    arguments = list(options.qemu)
+    if "network" in graph.device_classes:
+        arguments[:0] = ["-netdev", f"{options.netdev or user_network(system)},id=net"]
+    board_reads = any(app.reads_console for app in system.apps)
+
+    with contextlib.ExitStack() as running:
+        with scratch() as folder:
+            assemble(graph, variant, folder)
+            machine = running.enter_context(BOOTERS[variant.kernel](graph, folder, arguments, []))
+        if not on_pty and sys.stdin and sys.stdin.isatty():
+            say("Ctrl-C interrupts Python; Ctrl-] leaves" if board_reads else "Ctrl-C leaves")
+        opened = pty_console() if on_pty else stdio_console(board_reads=board_reads)
+        return Session(system, machine, running.enter_context(opened), forwards).run()
+
+
+def run(options: Namespace) -> int:
+    return _boot(targets.system_for_target(options.target, options.board), options)
+
+
+def repl(options: Namespace) -> int:
+    return _boot(targets.system_for_repl(options.board), options)
+
+
+def serve(options: Namespace) -> int:
+    if not options.netdev:
+        options.forward.append(Forward("tcp", "127.0.0.1", options.port, HTTP_PORT))
+    return _boot(targets.system_for_site(options.folder, options.board), options)
+
+
+def build(options: Namespace) -> int:
+    system = targets.system_for_target(options.target, options.board)
+    variant = _variant(system, options)
+    with scratch() as folder:  # So that a failure leaves nothing half written.
+        assemble(wire_system(system, variant.kernel, crlf=True), variant, folder)
+        options.out.mkdir(parents=True, exist_ok=True)
+        for path in folder.iterdir():
+            shutil.copy(path, options.out)
+    say(f"wrote {options.out / (IMAGE_FILE if variant.sdk else SYSTEM_FILE)}")
+    return 0
+
+
+def sdk(options: Namespace) -> int:
+    say(f"installed the Microkit SDK in {install_sdk(options.source, options.sha256)}")
+    return 0

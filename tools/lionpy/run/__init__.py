@@ -1,0 +1,1 @@
+"""Runs a built system in QEMU, and stands between it and the user."""

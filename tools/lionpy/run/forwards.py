@@ -1,0 +1,107 @@
+"""Ports of the host that lead to an app.
+
+A port is reserved from the start, but opens only when the app listens. Until then a client is
+refused, as by any server that is not up; QEMU would accept it and then leave it hanging.
+"""
+
+import errno
+import socket
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from lionpy.messages import UserError, say
+from lionpy.run.qemu import Qemu
+from lionpy.system.model import System
+from lionpy.system.values import Forward
+
+HTTP_PORT = 80
+
+
+def _reserve(forward: Forward) -> socket.socket:
+    kind = socket.SOCK_STREAM if forward.protocol == "tcp" else socket.SOCK_DGRAM
+    holder = socket.socket(type=kind)
+    # On while binding, so that an earlier run's connections are no obstacle; then off, so that
+    # this is one to others.
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, kind == socket.SOCK_STREAM)
+    try:
+        holder.bind((forward.host_address, forward.host_port))
+    except OSError as error:
+        holder.close()
+        port = f"{forward.protocol.upper()} port {forward.host_port} on {forward.host_address}"
+        if error.errno == errno.EADDRINUSE:
+            raise UserError(f"{port} is already in use; choose another port") from None
+        raise UserError(f"cannot listen on {port}: {error.strerror}") from None
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, False)
+    return holder
+
+
+@dataclass
+class Route:
+    forward: Forward
+    holder: socket.socket
+    app: str | None  # None for the first that listens
+    listening: bool = False
+    guest_address: str | None = None  # once open
+
+
+class Forwards:
+    def __init__(self, system: System, extra: Sequence[Forward]) -> None:
+        """One of `extra` replaces the system file's own to the same port of an app."""
+        networks = {app.name: app.settings.network for app in system.apps if app.settings.network}
+        if extra and not networks:
+            raise UserError("--forward needs an app with a network, and this system has none")
+        replaced = {(forward.protocol, forward.guest_port) for forward in extra}
+        wanted: list[tuple[Forward, str | None]] = [(forward, None) for forward in extra]
+        wanted += [
+            (forward, name)
+            for name, network in networks.items()
+            for forward in network.forward
+            if (forward.protocol, forward.guest_port) not in replaced
+        ]
+        self._addresses: dict[str, str] = {}
+        self.routes = []
+        for forward, app in wanted:
+            holder = _reserve(forward)
+            port = holder.getsockname()[1]
+            self.routes.append(Route(forward._replace(host_port=port), holder, app))
+
+    def note_address(self, qemu: Qemu, app: str, address: str) -> None:
+        self._addresses[app] = address
+        self._open_routes(qemu, app)
+
+    def note_listener(self, qemu: Qemu, app: str, protocol: str, port: int) -> None:
+        for route in self.routes:
+            matches = (route.forward.protocol, route.forward.guest_port) == (protocol, port)
+            if matches and route.app in (None, app):
+                route.app, route.listening = app, True
+        self._open_routes(qemu, app)
+
+    def _open_routes(self, qemu: Qemu, app: str) -> None:
+        address = self._addresses.get(app)
+        for route in self.routes:
+            if route.app == app and route.listening and address not in (None, route.guest_address):
+                _open(qemu, route, str(address))
+
+
+def _open(qemu: Qemu, route: Route, address: str) -> None:
+    protocol, host_address, host_port, guest_port = route.forward
+    host = f"{host_address}:{host_port}"
+    if route.guest_address:
+        qemu.ask_as_human(f"hostfwd_remove net {protocol}:{host}")
+    route.holder.close()
+    if qemu.ask_as_human(f"hostfwd_add net {protocol}:{host}-{address}:{guest_port}"):
+        raise UserError(f"{protocol.upper()} port {host_port} was taken; choose another port")
+    route.guest_address = address
+    if (protocol, guest_port) == ("tcp", HTTP_PORT):
+        say(f"serving http://{host}/")
+    else:
+        say(f"forwarding {protocol} {host} to port {guest_port} of {route.app}")
+
+
+def user_network(system: System) -> str:
+    """QEMU's own network, moved if need be to where the first fixed address is."""
+    for app in system.apps:
+        if (network := app.settings.network) and network.ip:
+            gateway = f",host={network.gateway}" if network.gateway else ""
+            return f"user,net={network.ip.network}{gateway}"
+    return "user"

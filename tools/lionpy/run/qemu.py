@@ -1,0 +1,88 @@
+"""Starts QEMU for a board, and talks to its monitor."""
+
+import contextlib
+import json
+import os
+import signal
+import socket
+import subprocess
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from lionpy.build.programs import build_listen_backlog
+from lionpy.messages import UserError
+from lionpy.places import program
+from lionpy.run.children import child
+from lionpy.system.board import Board
+from lionpy.system.values import MIB
+from lionpy.wiring.graph import Graph
+
+
+def fd_path(file: int) -> str:
+    """A name for an open file that needs no quoting, and leaves nothing to clean up."""
+    return f"/proc/self/fd/{file}"
+
+
+def find_qemu(board: Board) -> str:
+    return program(board.qemu.program, package=board.qemu.package)
+
+
+class Qemu:
+    """The console is its standard input and output."""
+
+    def __init__(self, process: subprocess.Popen[bytes], monitor: socket.socket, control: int):
+        assert process.stdin and process.stdout and process.stderr
+        self.process = process
+        self.console_input = process.stdin.fileno()
+        self.console_output = process.stdout.fileno()
+        self.errors = process.stderr.fileno()
+        self.control = control
+        self._monitor = monitor
+        self._replies = monitor.makefile("rb")
+
+    def ask(self, command: str, **arguments: object) -> Any:
+        with contextlib.suppress(ConnectionError):
+            self._monitor.sendall(json.dumps({"execute": command, "arguments": arguments}).encode())
+            for reply in map(json.loads, self._replies):
+                if "error" in reply:
+                    raise UserError(f"QEMU refused {command}: {reply['error']['desc']}")
+                if "return" in reply:
+                    return reply["return"]
+        self.process.wait()
+        raise UserError(
+            f"QEMU stopped: {os.read(self.errors, 4096).decode(errors='replace').strip()}"
+        )
+
+    def ask_as_human(self, line: str) -> str:
+        """For commands that have no JSON form. They answer only if they fail."""
+        return str(self.ask("human-monitor-command", **{"command-line": line})).strip()
+
+
+@contextlib.contextmanager
+def start_qemu(graph: Graph, arguments: Sequence[str], files: Sequence[int]) -> Iterator[Qemu]:
+    """`arguments` may name `files` by their descriptors."""
+    board = graph.board
+    monitor, far_monitor = socket.socketpair()
+    control, far_control = os.pipe()
+    with monitor, far_monitor, build_listen_backlog().open("rb") as preload:
+        command = [find_qemu(board), "-nodefaults", "-no-user-config", "-display", "none"]
+        command += ["-accel", "tcg", "-m", f"{board.memory.bytes // MIB}M", *board.qemu.arguments]
+        command += ["-chardev", "stdio,id=console,signal=off"]
+        command += ["-chardev", f"file,id=control,path={fd_path(far_control)}"]
+        command += ["-chardev", f"socket,id=monitor,fd={far_monitor.fileno()}"]
+        command += ["-mon", "monitor,mode=control"]
+        command += [word for kind in graph.device_classes for word in board.devices[kind].qemu]
+        with child(
+            [*command, *arguments],
+            signal.SIGKILL,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            pass_fds=[*files, far_control, far_monitor.fileno(), preload.fileno()],
+            env=os.environ | {"LD_PRELOAD": fd_path(preload.fileno())},
+        ) as process:
+            far_monitor.close()
+            os.close(far_control)
+            qemu = Qemu(process, monitor, control)
+            qemu.ask("qmp_capabilities")
+            yield qemu

@@ -1,0 +1,111 @@
+"""Watches a running system: passes its console on, and acts on the supervisor's reports."""
+
+import contextlib
+import ipaddress
+import os
+import select
+import signal
+import socket
+
+from lionpy.messages import UserError, emit, say
+from lionpy.run.console import Console
+from lionpy.run.forwards import Forwards
+from lionpy.run.kernels import Machine
+from lionpy.system.model import System
+
+FAULT_STATUS = 70  # EX_SOFTWARE
+LAST_WORDS_S = 0.2  # After a fault, output may still be on its way through the queues.
+
+
+class Session:
+    def __init__(self, system: System, machine: Machine, console: Console, forwards: Forwards):
+        self._machine = machine
+        self._qemu = machine.qemu
+        self._console = console
+        self._forwards = forwards
+        self._board_reads = any(app.reads_console for app in system.apps)
+        self._running_apps = {app.name for app in system.apps}
+        self._status = 0
+        self._fault: str | None = None
+        self._partial_report = b""
+
+    def run(self) -> int:
+        """Return the tool's exit status."""
+        os.set_blocking(self._qemu.control, False)
+        files = [self._qemu.control, self._qemu.console_output, self._console.left]
+        files += self._machine.errors.values()
+        while self._running_apps and not self._fault:
+            ready = select.select(files, [], [])[0]
+            if self._console.left in ready:
+                return 128 + signal.SIGPIPE if self._console.is_broken else 0
+            self._pass_output(ready)
+        # An app exits only when its output has left the UART, so that is all here by now.
+        files = [self._qemu.console_output, *self._machine.errors.values()]
+        for _ in range(1000):
+            if not (ready := select.select(files, [], [], LAST_WORDS_S if self._fault else 0)[0]):
+                break
+            self._pass_output(ready)
+        self._console.flush()
+        if self._fault:
+            say(self._fault)
+            return FAULT_STATUS
+        return self._status
+
+    def _pass_output(self, ready: list[int]) -> None:
+        has_output = self._qemu.console_output in ready
+        output = os.read(self._qemu.console_output, 65536) if has_output else b""
+        # Reports first: an app that prints "ready" after it listens must then be reachable.
+        self._take_reports()
+        self._console.show(output)
+        for name, file in self._machine.errors.items():
+            if file in ready:
+                if not (text := os.read(file, 65536)):
+                    self._console.flush()
+                    raise UserError(f"{name} stopped while the system was running")
+                emit(text.decode(errors="replace").rstrip("\n"))
+
+    def _take_reports(self) -> None:
+        with contextlib.suppress(BlockingIOError):
+            self._partial_report += os.read(self._qemu.control, 65536)
+        *lines, self._partial_report = self._partial_report.split(b"\n")
+        for line in lines:
+            name, kind, *hexadecimal = line.decode().split()
+            # An app can send any words under its own name, so none may be too few or too large.
+            words = [int(word, 16) for word in hexadecimal] + [0, 0]
+            getattr(self, f"_on_{kind.replace('-', '_')}")(name, words)
+
+    def _on_ready(self, name: str, _: list[int]) -> None:
+        """Setting a UART up empties it, so input must wait until that is done."""
+        if name == "serial_driver":
+            self._console.start_typing(self._qemu.console_input if self._board_reads else None)
+
+    def _on_exit(self, name: str, words: list[int]) -> None:
+        self._running_apps.discard(name)
+        self._status = self._status or words[0] & 0xFF
+        if self._running_apps:
+            say(f"{name} ended with status {words[0] & 0xFF}")
+
+    def _on_panic(self, name: str, words: list[int]) -> None:
+        packed = b"".join(word.to_bytes(8, "little") for word in words)
+        reason = bytes(byte for byte in packed if ord(" ") <= byte <= ord("~")).decode()
+        self._fault = self._fault or f'protection domain "{name}" faulted: {reason}'
+
+    def _on_memory_fault(self, name: str, words: list[int]) -> None:
+        cause = f"bad memory access at {words[1]:#x}, by the instruction at {words[0]:#x}"
+        self._fault = self._fault or f'protection domain "{name}" faulted: {cause}'
+
+    def _on_fault(self, name: str, words: list[int]) -> None:
+        cause = f"trap at {words[0]:#x}" if words[0] else "its process ended"
+        self._fault = self._fault or f'protection domain "{name}" faulted: {cause}'
+
+    def _on_address(self, name: str, words: list[int]) -> None:
+        if address := words[0] & 0xFFFFFFFF:
+            self._forwards.note_address(self._qemu, name, str(ipaddress.IPv4Address(address)))
+
+    def _on_no_address(self, name: str, words: list[int]) -> None:
+        cause = "no DHCP server has answered" if words[0] else "the link is down"
+        say(f"{name} has no network address yet: {cause}")
+
+    def _on_listen(self, name: str, words: list[int]) -> None:
+        protocol = "tcp" if words[0] == socket.IPPROTO_TCP else "udp"
+        self._forwards.note_listener(self._qemu, name, protocol, words[1])

@@ -1,0 +1,34 @@
+"""A checked system: all that the later stages need to know."""
+
+import hashlib
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from lionpy.system import schema
+from lionpy.system.board import Board
+
+# A path in the bundle, with no slash at either end, and the file or folder that goes there.
+Files = dict[str, Path]
+
+
+@dataclass(frozen=True)
+class App:
+    name: str
+    settings: schema.App
+    files: Files = field(default_factory=dict)
+    script: str = ""  # run in place of boot.py and main.py
+    reads_console: bool = False
+
+    @property
+    def mac(self) -> bytes:
+        """Unless the file sets one: locally administered, and the same on every boot."""
+        network = self.settings.network
+        if network and network.mac:
+            return network.mac
+        return b"\x02" + hashlib.sha256(self.name.encode()).digest()[:5]
+
+
+@dataclass(frozen=True)
+class System:
+    board: Board
+    apps: list[App]

@@ -1,0 +1,113 @@
+"""Turns what is wrong with a system file into a message with its line and a fix."""
+
+import contextlib
+import difflib
+import json
+import tomllib
+import typing
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pydantic import ValidationError
+
+from lionpy.messages import UserError
+from lionpy.system.schema import SystemFile, Table
+
+Place = tuple[str | int, ...]
+
+_TYPES = {
+    "bool_type": "true or false, with no quotes",
+    "string_type": "text in quotes",
+    "int_type": "a whole number",
+    "list_type": "a list in [brackets]",
+    "dict_type": "a table",
+    "model_type": "a table, such as { key = value }",
+}
+_EXAMPLES = {
+    "apps": 'add an app: a line [apps.NAME], and below it source = "FOLDER"',
+    "source": 'add source = "FOLDER", the folder that holds its main.py',
+}
+
+
+class Problem(NamedTuple):
+    place: Place
+    what: str
+    fix: str
+
+
+def dotted(place: Place) -> str:
+    return ".".join(part for part in place if isinstance(part, str))
+
+
+def nearest(wrong: str, choices: Iterable[str]) -> str:
+    valid = list(choices)
+    if close := difflib.get_close_matches(wrong.lower(), valid, n=1):
+        return f'did you mean "{close[0]}"?'
+    return f"choose from: {', '.join(valid)}"
+
+
+def _tables_in(annotation: object) -> list[type[Table]]:
+    if isinstance(annotation, type) and issubclass(annotation, Table):
+        return [annotation]
+    return [table for inner in typing.get_args(annotation) for table in _tables_in(inner)]
+
+
+def _keys_at(place: Place) -> list[str]:
+    table: type[Table] = SystemFile
+    parts = iter(place)
+    for part in parts:
+        annotation = table.model_fields[str(part)].annotation
+        if typing.get_origin(annotation) in (dict, list):
+            next(parts, None)
+        table = _tables_in(annotation)[0]
+    return [field.alias or name for name, field in table.model_fields.items()]
+
+
+def from_validation(error: ValidationError) -> Problem:
+    # A misspelt key is also a missing one, and the misspelling is the better news.
+    first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+    place = tuple(part for part in first["loc"] if part != "[key]")
+    key, kind = str(place[-1]), first["type"]
+    if kind == "extra_forbidden":
+        return Problem(place, f'unknown key "{dotted(place)}"', nearest(key, _keys_at(place[:-1])))
+    if kind == "missing":
+        return Problem(place, f'"{dotted(place)}" is missing', _EXAMPLES.get(key, f"add {key}"))
+    given = f"{dotted(place)}: {json.dumps(first['input'], default=str, ensure_ascii=False)[:80]}"
+    if kind == "value_error":
+        what, fix = first["ctx"]["error"].args
+        return Problem(place, f"{given} {what}", fix)
+    if kind == "literal_error":
+        choices = first["ctx"]["expected"].replace("'", '"')
+        return Problem(place, f"{given} is not supported", f"write {choices}")
+    if kind in _TYPES:
+        return Problem(place, f"{given} is of the wrong type", f"write {_TYPES[kind]}")
+    return Problem(place, f"{given} is not valid", first["msg"].replace("Input should be", "write"))
+
+
+def _depth(data: Any, place: Place) -> int:
+    """How many of the place's keys the data has."""
+    for depth, part in enumerate(place):
+        if not isinstance(data, dict) or part not in data:
+            return depth
+        data = data[part]
+    return len(place)
+
+
+def line_of(text: str, place: Place) -> int:
+    """tomllib keeps no positions. So: the first statement after which the key is there."""
+    lines = text.split("\n")
+    wanted = _depth(tomllib.loads(text), place)
+    statement_start = 1
+    for count in range(1, len(lines) + 1):
+        with contextlib.suppress(tomllib.TOMLDecodeError):  # in the middle of a long value
+            if _depth(tomllib.loads("\n".join(lines[:count])), place) == wanted:
+                break
+            statement_start = count + 1
+    return statement_start
+
+
+class SystemFileError(UserError):
+    def __init__(self, path: Path, text: str, line: int, what: str, fix: str) -> None:
+        source = text.split("\n")[line - 1][:200]
+        super().__init__(f"{path}:{line}: error: {what}\n    {line} | {source}\n  fix: {fix}")

@@ -1,0 +1,129 @@
+"""Reads system.toml, and checks what no single key can."""
+
+import re
+import tomllib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from lionpy.messages import UserError
+from lionpy.system.board import Board, board_names, load_board
+from lionpy.system.files import files_of_folder
+from lionpy.system.model import App, System
+from lionpy.system.problems import (
+    Place,
+    Problem,
+    SystemFileError,
+    dotted,
+    from_validation,
+    line_of,
+    nearest,
+)
+from lionpy.system.schema import SystemFile
+from lionpy.system.values import KIB, format_size
+
+FILE_BYTES_MAX = 32 * KIB
+APPS_MAX = 16
+
+
+def _check_apps(file: SystemFile, _: Board, folder: Path) -> Iterator[Problem]:
+    if not 1 <= len(file.apps) <= APPS_MAX:
+        what = f"there are {len(file.apps)} apps"
+        yield Problem(("apps",), what, f"name from 1 to {APPS_MAX}, each as [apps.NAME]")
+    for name, app in file.apps.items():
+        place, source = ("apps", name, "source"), folder / app.source
+        if not source.is_dir():
+            beside = sorted(path.name for path in folder.iterdir() if path.is_dir())
+            fix = nearest(app.source, [".", *beside])
+            yield Problem(place, f'app "{name}" has no folder "{app.source}"', fix)
+        elif not app.console and not any((source / f).is_file() for f in ("main.py", "boot.py")):
+            what = f'app "{name}" has nothing to run'
+            yield Problem(place, what, f"write {source / 'main.py'}, or set console = true")
+
+
+def _check_memory(file: SystemFile, board: Board, _: Path) -> Iterator[Problem]:
+    most = board.memory.bytes // 2
+    total = 0
+    for name, app in file.apps.items():
+        total += app.heap
+        if total > most:
+            what = f"the heaps need more memory than {board.name} can spare"
+            yield Problem(("apps", name, "heap"), what, f"keep their sum to {format_size(most)}")
+
+
+def _check_networks(file: SystemFile, board: Board, _: Path) -> Iterator[Problem]:
+    taken: dict[str, Place] = {}
+    for name, app in file.apps.items():
+        place = ("apps", name, "network")
+        if not (network := app.network):
+            continue
+        if "network" not in board.devices:
+            yield Problem(place, f"{board.name} has no network device", "remove this grant")
+        for key in ("gateway", "dns"):
+            if getattr(network, key) and not network.ip:
+                yield Problem((*place, key), f"DHCP sets the {key}", "remove it, or set a fixed ip")
+        if network.ip and network.gateway and network.gateway not in network.ip.network:
+            what = f"the gateway {network.gateway} is outside {network.ip.network}"
+            yield Problem((*place, "gateway"), what, "give an address in the app's own network")
+        claims = [("mac", f"MAC address {App(name, app).mac.hex(':')}")]
+        claims += [("ip", f"address {network.ip.ip}")] if network.ip else []
+        claims += [
+            ("forward", f"the host's {each.protocol} port {each.host_address}:{each.host_port}")
+            for each in network.forward
+            if each.host_port
+        ]
+        for key, claim in claims:
+            if claim in taken:
+                what = f"{claim} is already used by {dotted(taken[claim])}"
+                yield Problem((*place, key), what, "give each its own")
+            taken[claim] = (*place, key)
+
+
+CHECKS: list[Callable[[SystemFile, Board, Path], Iterator[Problem]]] = [
+    _check_apps,
+    _check_memory,
+    _check_networks,
+]
+
+
+def _parse(path: Path, text: str) -> dict[str, object]:
+    try:
+        return tomllib.loads(text)
+    except RecursionError:
+        raise UserError(f"{path} nests its values too deeply") from None
+    except tomllib.TOMLDecodeError as error:
+        what, _, position = str(error).partition(" (at ")
+        line = re.match(r"line (\d+)", position)
+        number = int(line[1]) if line else text.rstrip("\n").count("\n") + 1
+        fix = 'write each setting once, as key = value, with text in "straight quotes"'
+        raise SystemFileError(path, text, number, f"not valid TOML: {what}", fix) from None
+
+
+def read_system_file(path: Path, board_name: str | None) -> System:
+    if path.stat().st_size > FILE_BYTES_MAX:
+        raise UserError(f"{path} is larger than the limit of {format_size(FILE_BYTES_MAX)}")
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise UserError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+
+    def refusal(problem: Problem) -> SystemFileError:
+        return SystemFileError(path, text, line_of(text, problem.place), problem.what, problem.fix)
+
+    try:
+        file = SystemFile.model_validate(_parse(path, text))
+    except ValidationError as error:
+        raise refusal(from_validation(error)) from None
+    if file.board not in board_names():
+        what = f'there is no board "{file.board}"'
+        raise refusal(Problem(("board",), what, nearest(file.board, board_names())))
+    board = load_board(board_name or file.board)
+    for check in CHECKS:
+        for problem in check(file, board, path.parent):
+            raise refusal(problem)
+    apps = [
+        App(name, app, files_of_folder(path.parent / app.source), reads_console=app.console)
+        for name, app in file.apps.items()
+    ]
+    return System(board, apps)

@@ -1,0 +1,16 @@
+"""From a checked system to a graph of PDs: one module for each class of device."""
+
+from lionpy.system.model import System
+from lionpy.wiring import apps, clocks, entropy, network, serial
+from lionpy.wiring.graph import Graph
+
+# Each adds its drivers and services if an app needs them, and its part of those apps' settings.
+DEVICE_CLASSES = [serial.wire, clocks.wire_timer, clocks.wire_rtc, entropy.wire, network.wire]
+
+
+def wire_system(system: System, kernel: str, *, crlf: bool) -> Graph:
+    graph = Graph(system.board)
+    clients = [apps.add_app(graph, app, kernel, crlf=crlf) for app in system.apps]
+    for wire in DEVICE_CLASSES:
+        wire(graph, clients)
+    return graph

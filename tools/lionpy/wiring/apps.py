@@ -1,0 +1,37 @@
+"""An app's own PD: the interpreter, its memory and its files."""
+
+from typing import NamedTuple
+
+from lionpy.bundle import pack_bundle
+from lionpy.system.model import App
+from lionpy.system.values import KIB, MIB
+from lionpy.wiring.graph import Domain, Graph, Priority
+
+PROGRAM = "micropython-port/micropython"
+NO_CHANNEL = 255  # APP_NO_CHANNEL in micropython-port/config.h
+STACK_BYTES = 1 * MIB
+BUNDLE_SPARE_BYTES = 256 * KIB
+
+
+class Client(NamedTuple):
+    app: App
+    domain: Domain
+
+
+def add_app(graph: Graph, app: App, kernel: str, *, crlf: bool) -> Client:
+    domain = graph.add_domain(app.name, PROGRAM, "app_config_t", Priority.APP)
+    packed = pack_bundle(app.files)
+    bundle = graph.add_region(f"{app.name}.bundle", len(packed) + BUNDLE_SPARE_BYTES, packed)
+    domain.config = {
+        "name": app.name.encode(),
+        "board": graph.board.name.encode(),
+        "kernel": kernel.encode(),
+        "script": app.script.encode(),
+        "repl": app.settings.console,
+        "crlf": crlf,
+        "stack": graph.private(domain, "stack", STACK_BYTES),
+        "heap": graph.private(domain, "heap", app.settings.heap) | {"bytes": app.settings.heap},
+        "bundle": domain.region(bundle, writable=False),
+        "rtc": NO_CHANNEL,
+    }
+    return Client(app, domain)

@@ -1,0 +1,51 @@
+"""The console. Every app may print; only one that is granted it may read."""
+
+from lionpy.system.values import KIB
+from lionpy.wiring.apps import Client
+from lionpy.wiring.graph import PAGE_BYTES, Config, Domain, Graph, Priority
+
+QUEUE_BYTES = 4 * KIB
+
+
+def _queue(graph: Graph, producer: Domain, consumer: Domain) -> tuple[Config, Config]:
+    name = f"{producer.name}.to.{consumer.name}"
+    ring = graph.add_region(f"{name}.ring", PAGE_BYTES)
+    data = graph.add_region(f"{name}.data", QUEUE_BYTES)
+
+    def end(domain: Domain, channel: int) -> Config:
+        return {
+            "ring": domain.map(ring, writable=True),
+            "data": domain.map(data, writable=domain is producer),
+            "capacity": QUEUE_BYTES,
+            "channel": channel,
+        }
+
+    producer_channel, consumer_channel = graph.connect(producer, consumer)
+    return end(producer, producer_channel), end(consumer, consumer_channel)
+
+
+def _add_virtualiser(graph: Graph, direction: str, client_count: int) -> Domain:
+    name, program = f"serial_{direction}", f"services/serial/{direction}_virt"
+    virtualiser = graph.add_domain(name, program, "serial_virt_config_t", Priority.VIRTUALISER)
+    virtualiser.config = {
+        "clients": [],
+        "client_count": client_count,
+        "state": graph.private(virtualiser, "state"),
+    }
+    return virtualiser
+
+
+def wire(graph: Graph, clients: list[Client]) -> None:
+    driver = graph.add_driver("serial", "serial_driver_config_t", Priority.DRIVER)
+    tx = _add_virtualiser(graph, "tx", len(clients))
+    tx.config["driver"], driver.config["tx"] = _queue(graph, tx, driver)
+    for _, client in clients:
+        client.config["console_tx"], from_client = _queue(graph, client, tx)
+        tx.config["clients"].append(from_client)
+
+    if readers := [client for app, client in clients if app.reads_console]:
+        rx = _add_virtualiser(graph, "rx", len(readers))
+        driver.config["rx"], rx.config["driver"] = _queue(graph, driver, rx)
+        for client in readers:
+            to_client, client.config["console_rx"] = _queue(graph, rx, client)
+            rx.config["clients"].append(to_client)
