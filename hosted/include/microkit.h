@@ -14,6 +14,10 @@ typedef struct {
     seL4_Word word;
 } microkit_msginfo;
 
+typedef struct {
+    seL4_Word x0, x1, x2, x3, x4, x5, x6, x7;
+} seL4_ARM_SMCContext;
+
 enum {
     seL4_False,
     seL4_True,
@@ -37,6 +41,7 @@ microkit_msginfo microkit_ppcall(microkit_channel channel, microkit_msginfo requ
 void microkit_mr_set(uint8_t index, seL4_Word value);
 seL4_Word microkit_mr_get(uint8_t index);
 void microkit_pd_stop(microkit_child child);
+void microkit_arm_smc_call(seL4_ARM_SMCContext *call, seL4_ARM_SMCContext *result);
 
 static inline microkit_msginfo microkit_msginfo_new(seL4_Word label, uint16_t count)
 {

@@ -27,9 +27,9 @@ void launcher_request(request_t request, uint64_t first, uint64_t second, uint64
 
 static void map(int file, uint64_t address, uint64_t bytes, uint64_t offset, int protection)
 {
-    void *start = mmap((void *)address, bytes, protection, MAP_SHARED | MAP_FIXED_NOREPLACE, file,
-                       (off_t)offset);
-    if (start != (void *)address) {
+    int flags = MAP_SHARED | MAP_FIXED_NOREPLACE;
+    void *start = (void *)address;
+    if (bytes == 0 || mmap(start, bytes, protection, flags, file, (off_t)offset) != start) {
         die("cannot map a memory region");
     }
 }

@@ -98,6 +98,13 @@ void microkit_pd_stop(microkit_child child)
     recv(grants.launcher, &done, sizeof(done), 0);
 }
 
+/* There is no firmware, and so every call gets PSCI's "not supported". */
+void microkit_arm_smc_call(seL4_ARM_SMCContext *call, seL4_ARM_SMCContext *result)
+{
+    (void)call;
+    *result = (seL4_ARM_SMCContext){.x0 = (seL4_Word)-1};
+}
+
 static void send_message(int socket, microkit_msginfo info)
 {
     message.info = info;

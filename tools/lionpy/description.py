@@ -8,7 +8,6 @@ from lionpy.configs import ConfigEncoder
 from lionpy.places import SYSTEM_FILE
 from lionpy.wiring.graph import CONFIG_ADDRESS, Domain, Graph, Mapping, Region
 
-TIME_SLICE_US = 10_000  # among PDs of one priority
 STACK_BYTES = 0x4000
 
 
@@ -44,7 +43,8 @@ def _add_domain(parent: ET.Element, domain: Domain, config: Region, id: int | No
         name=domain.name,
         id=id,
         priority=int(domain.priority),
-        budget=TIME_SLICE_US,
+        budget=domain.time_slice_us,
+        smc=domain.may_call_firmware or None,
         stack_size=hex(STACK_BYTES),
     )
     _add(element, "program_image", path=file_name(domain.program))

@@ -29,7 +29,7 @@ FLAGS_BY_FILE = {
 
 def _add_generated_headers(plan: NinjaFile, sources: list[Path], flags: list[str]) -> list[str]:
     top = source("micropython")
-    make_version = [sys.executable, top / "py/makeversionhdr.py", VERSION_HEADER]
+    make_version: list[str | Path] = [sys.executable, top / "py/makeversionhdr.py", VERSION_HEADER]
     # With the release's date and no git, neither the day nor a repository above the cache shows.
     environment = ["env", "PATH=", "SOURCE_DATE_EPOCH=1744675200"]
     plan.run([VERSION_HEADER], [], [*environment, *make_version])
@@ -80,7 +80,11 @@ def _add_frozen_source(plan: NinjaFile) -> Path:
         compiled.append(f"frozen/{name.removesuffix('.py')}.mpy")
         plan.run(compiled[-1:], [path], [cross, "-s", name, "-o", compiled[-1], path])
     qstrs = generate_headers.HEADERS[0]
-    freeze = [sys.executable, source("micropython") / "tools/mpy-tool.py", "--freeze"]
+    freeze: list[str | Path] = [
+        sys.executable,
+        source("micropython") / "tools/mpy-tool.py",
+        "--freeze",
+    ]
     freeze += ["--qstr-header", Path(qstrs).with_suffix(".collected")]
     frozen = plan.folder / "frozen.c"
     plan.run([frozen], [qstrs, *compiled], [*freeze, *compiled], stdout=str(frozen))

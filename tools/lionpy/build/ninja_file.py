@@ -30,7 +30,7 @@ class NinjaFile:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._text = io.StringIO()
-        self._writer = ninja_syntax.Writer(self._text, width=1_000_000)
+        self._writer = ninja_syntax.Writer(self._text, width=1_000_000)  # type: ignore[arg-type]
         compile_command = f"{_shell([compiler()])} $flags -MD -MF $out.d $in -o $out"
         for rule, step in (("compile", "-c"), ("preprocess", "-E -P")):
             self._writer.rule(rule, f"{compile_command} {step}", rule, depfile="$out.d", deps="gcc")

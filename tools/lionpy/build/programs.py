@@ -31,7 +31,7 @@ def plan_programs(variant: Variant) -> NinjaFile:
     objects = {_program_of(path): [plan.compile(path, flags)] for path in TRUSTED_SOURCES}
     objects[apps.PROGRAM] = add_micropython(plan, variant)
     for program, own in objects.items():
-        inputs = [*own, *runtime, *variant.libraries]
+        inputs: list[str | Path] = [*own, *runtime, *variant.libraries]
         plan.link(file_name(program), inputs, variant.link_flags, *ROOT.glob("lib/arch/*/*.ld"))
     return plan
 

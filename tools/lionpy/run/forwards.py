@@ -20,19 +20,26 @@ HTTP_PORT = 80
 def _reserve(forward: Forward) -> socket.socket:
     kind = socket.SOCK_STREAM if forward.protocol == "tcp" else socket.SOCK_DGRAM
     holder = socket.socket(type=kind)
-    # On while binding, so that an earlier run's connections are no obstacle; then off, so that
-    # this is one to others.
-    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, kind == socket.SOCK_STREAM)
+    address = (forward.host_address, forward.host_port)
     try:
-        holder.bind((forward.host_address, forward.host_port))
+        try:
+            holder.bind(address)
+        except OSError:
+            # An earlier run's closed connections are no obstacle. This comes second because a
+            # port that is bound so does not keep another lionpy out until it listens.
+            holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, kind == socket.SOCK_STREAM)
+            holder.bind(address)
     except OSError as error:
         holder.close()
-        port = f"{forward.protocol.upper()} port {forward.host_port} on {forward.host_address}"
-        if error.errno == errno.EADDRINUSE:
-            raise UserError(f"{port} is already in use; choose another port") from None
-        raise UserError(f"cannot listen on {port}: {error.strerror}") from None
-    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, False)
+        raise _refusal(forward, error) from None
     return holder
+
+
+def _refusal(forward: Forward, error: OSError | None = None) -> UserError:
+    port = f"{forward.protocol.upper()} port {forward.host_port} on {forward.host_address}"
+    if error and error.errno != errno.EADDRINUSE:
+        return UserError(f"cannot listen on {port}: {error.strerror}")
+    return UserError(f"{port} is already in use; choose another port")
 
 
 @dataclass
@@ -90,7 +97,7 @@ def _open(qemu: Qemu, route: Route, address: str) -> None:
         qemu.ask_as_human(f"hostfwd_remove net {protocol}:{host}")
     route.holder.close()
     if qemu.ask_as_human(f"hostfwd_add net {protocol}:{host}-{address}:{guest_port}"):
-        raise UserError(f"{protocol.upper()} port {host_port} was taken; choose another port")
+        raise _refusal(route.forward)
     route.guest_address = address
     if (protocol, guest_port) == ("tcp", HTTP_PORT):
         say(f"serving http://{host}/")

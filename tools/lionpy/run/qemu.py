@@ -30,7 +30,9 @@ def find_qemu(board: Board) -> str:
 class Qemu:
     """The console is its standard input and output."""
 
-    def __init__(self, process: subprocess.Popen[bytes], monitor: socket.socket, control: int):
+    def __init__(
+        self, process: subprocess.Popen[bytes], monitor: socket.socket, control: int
+    ) -> None:
         assert process.stdin and process.stdout and process.stderr
         self.process = process
         self.console_input = process.stdin.fileno()

@@ -18,7 +18,9 @@ LAST_WORDS_S = 0.2  # After a fault, output may still be on its way through the 
 
 
 class Session:
-    def __init__(self, system: System, machine: Machine, console: Console, forwards: Forwards):
+    def __init__(
+        self, system: System, machine: Machine, console: Console, forwards: Forwards
+    ) -> None:
         self._machine = machine
         self._qemu = machine.qemu
         self._console = console
@@ -34,6 +36,10 @@ class Session:
         os.set_blocking(self._qemu.control, False)
         files = [self._qemu.control, self._qemu.console_output, self._console.left]
         files += self._machine.errors.values()
+        # A signal that came just before select() would otherwise not end it.
+        signalled, on_signal = os.pipe2(os.O_NONBLOCK)
+        signal.set_wakeup_fd(on_signal)
+        files.append(signalled)
         while self._running_apps and not self._fault:
             ready = select.select(files, [], [])[0]
             if self._console.left in ready:

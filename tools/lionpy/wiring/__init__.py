@@ -1,11 +1,18 @@
 """From a checked system to a graph of PDs: one module for each class of device."""
 
 from lionpy.system.model import System
-from lionpy.wiring import apps, clocks, entropy, network, serial
+from lionpy.wiring import apps, clocks, entropy, idle, network, serial
 from lionpy.wiring.graph import Graph
 
 # Each adds its drivers and services if an app needs them, and its part of those apps' settings.
-DEVICE_CLASSES = [serial.wire, clocks.wire_timer, clocks.wire_rtc, entropy.wire, network.wire]
+DEVICE_CLASSES = [
+    idle.wire,
+    serial.wire,
+    clocks.wire_timer,
+    clocks.wire_rtc,
+    entropy.wire,
+    network.wire,
+]
 
 
 def wire_system(system: System, kernel: str, *, crlf: bool) -> Graph:

@@ -26,6 +26,7 @@ class Priority(IntEnum):
     VIRTUALISER = 230
     COPIER = 220
     APP = 100
+    IDLE = 0
 
 
 class Pointer(int):
@@ -66,6 +67,8 @@ class Domain:
     config: Config = field(default_factory=dict)
     mappings: dict[Region, Mapping] = field(default_factory=dict)
     irqs: dict[int, int] = field(default_factory=dict)  # by channel
+    time_slice_us: int = 10_000  # among PDs of one priority
+    may_call_firmware: bool = False
     channel_count: int = 0
     _next_address: int = CONFIG_ADDRESS + LARGE_PAGE_BYTES
 

@@ -1,0 +1,13 @@
+"""The PD that halts the processor when no other has work."""
+
+from lionpy.wiring.apps import Client
+from lionpy.wiring.graph import Graph, Priority
+
+TIME_SLICE_US = 10_000_000
+
+
+def wire(graph: Graph, _: list[Client]) -> None:
+    if "idle" in graph.board.devices:
+        driver = graph.add_driver("idle", "idle_driver_config_t", Priority.IDLE)
+        driver.time_slice_us = TIME_SLICE_US
+        driver.may_call_firmware = True
