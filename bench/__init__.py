@@ -1,0 +1,1 @@
+"""Measurements. Nothing here passes or fails; docs/performance.md holds the figures."""

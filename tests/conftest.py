@@ -1,0 +1,81 @@
+import functools
+import subprocess
+
+import pytest
+from harness import KERNEL_OPTIONS, ROOT, Run, Stream, lionpy, write_files
+from hypothesis import settings
+
+from lionpy.build.variant import WARNINGS, compiler
+from lionpy.sdk import find_sdk
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@functools.cache
+def _compile_for(kernel):
+    """Once, up front, so that no test's patience has to cover a cold build."""
+    done = lionpy("repl", *KERNEL_OPTIONS[kernel], typed=b"\x1d")
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.fixture(scope="session", params=list(KERNEL_OPTIONS))
+def kernel(request):
+    """The options that choose each kernel in turn."""
+    if request.param == "sel4" and not find_sdk():
+        pytest.skip("seL4 NOT TESTED: there is no Microkit SDK (run `make sdk`)")
+    _compile_for(request.param)
+    return KERNEL_OPTIONS[request.param]
+
+
+@pytest.fixture
+def script(kernel, tmp_path):
+    """Run a script to its end, with any other files beside it."""
+
+    def run(code, *options, files=None, typed=b""):
+        write_files(tmp_path, {"script.py": code} | (files or {}))
+        return lionpy("run", tmp_path / "script.py", *kernel, *options, typed=typed)
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def shared_board(kernel):
+    forwards = ["--forward", "0:7000", "--forward", "0:7001/udp"]
+    with Run("repl", *kernel, *forwards) as run:
+        yield run.enter_raw_repl()
+
+
+@pytest.fixture
+def board(shared_board):
+    """A board in the raw REPL, fresh from a soft reset. Its ports 7000 and 7001/udp lead in."""
+    shared_board.enter_raw_repl().soft_reset()
+    return shared_board
+
+
+@pytest.fixture(scope="session")
+def compile_c(tmp_path_factory):
+    def build(name, *flags):
+        output = tmp_path_factory.mktemp("c") / name
+        includes = [f"-I{ROOT}", f"-I{ROOT}/hosted/include"]
+        source = ROOT / f"tests/c/{name}.c"
+        subprocess.run(
+            [compiler(), "-O2", *WARNINGS, *includes, *flags, source, "-o", output], check=True
+        )
+        return output
+
+    return build
+
+
+@pytest.fixture
+def namespace():
+    """A command prefix that enters a private network, where tap0 is 10.9.0.1/24."""
+    set_up = (
+        "ip tuntap add tap0 mode tap && ip address add 10.9.0.1/24 dev tap0"
+        " && ip link set tap0 up && ip link set lo up && echo ready && cat"
+    )
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen(["unshare", "-rn", "sh", "-c", set_up], **pipes) as holder:
+        if not holder.stdout.readline():
+            pytest.skip(f"no tap device: {Stream(holder.stderr.fileno()).text_at_end()}")
+        yield ["nsenter", "-t", str(holder.pid), "-U", "-n", "--preserve-credentials"]
