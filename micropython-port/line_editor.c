@@ -94,17 +94,18 @@ static void insert(editor_t *editor, const char *text, size_t bytes)
 
 static size_t previous_character(const editor_t *editor)
 {
-    size_t at = editor->cursor;
-    while (at > editor->start && is_continuation(editor->line->buf[--at])) {
+    size_t at = editor->cursor - (editor->cursor > editor->start);
+    while (at > editor->start && is_continuation(editor->line->buf[at])) {
+        at--;
     }
     return at;
 }
 
 static size_t next_character(const editor_t *editor)
 {
-    size_t at = editor->cursor;
-    while (at < editor->line->len && ++at < editor->line->len &&
-           is_continuation(editor->line->buf[at])) {
+    size_t at = editor->cursor + (editor->cursor < editor->line->len);
+    while (at < editor->line->len && is_continuation(editor->line->buf[at])) {
+        at++;
     }
     return at;
 }

@@ -32,7 +32,9 @@ typedef long mp_off_t;
 
 /* Memory */
 #define MICROPY_ENABLE_GC 1
-#define MICROPY_ALLOC_GC_STACK_SIZE 4096 /* each overflow costs a pass over the whole heap */
+#define MICROPY_ALLOC_GC_STACK_SIZE 4096  /* each overflow costs a pass over the whole heap */
+#define MICROPY_ALLOC_PARSE_RULE_INC 2048 /* else deep nesting takes minutes to refuse */
+#define MICROPY_ALLOC_PARSE_RESULT_INC 512
 #define MICROPY_STACK_CHECK_MARGIN 65536 /* lwIP runs on this stack too, and does not check */
 #define MICROPY_ENABLE_EMERGENCY_EXCEPTION_BUF 1
 #define MICROPY_EMERGENCY_EXCEPTION_BUF_SIZE 1024

@@ -83,7 +83,7 @@ def _is_public(path: str) -> bool:
     return path.startswith("/") and not hidden and "\0" not in path
 
 
-def _stat(path: str) -> tuple[int, ...] | None:
+def _stat(path: str) -> "os.stat_result | None":
     try:
         return os.stat(path)
     except OSError:
@@ -100,7 +100,9 @@ def _send(request: Request, path: str, size: int, modified_s: int) -> Response:
     if request.headers.get("If-Modified-Since") == headers["Last-Modified"]:
         return Response(b"", 304, headers, "Not Modified")
     headers["Content-Length"] = str(size)
-    response = Response(b"" if request.method == "HEAD" else open(path, "rb"), 200, headers)  # noqa: SIM115
+    if request.method == "HEAD":
+        return Response(b"", 200, headers)
+    response = Response(open(path, "rb"), 200, headers)  # type: ignore[arg-type]  # noqa: SIM115
     response.send_file_buffer_size = CHUNK_BYTES
     return response
 
@@ -125,7 +127,7 @@ class Site(Microdot):
             path = self.root + path
             for ending in _INDEX_NAMES if path.endswith("/") else _PAGE_ENDINGS:
                 if (status := _stat(path + ending)) and not status[0] & _FOLDER_MODE:
-                    return _send(request, path + ending, status[6], status[8])
+                    return _send(request, path + ending, status[6], int(status[8]))
             if not path.endswith("/") and _stat(path):
                 # With two slashes in front, or a backslash, it would name another host.
                 target = "/" + request.path.lstrip("/").replace("\\", "%5C") + "/"
@@ -148,9 +150,9 @@ class Site(Microdot):
             self._awaiting_headers.pop(task, None)
             await writer.wait_closed()
 
-    async def dispatch_request(self, request: Request | None) -> Response:
+    async def dispatch_request(self, request: Request) -> object:
         self._awaiting_headers.pop(asyncio.current_task(), None)
-        self.requests_served += request is not None
+        self.requests_served += 1
         return await super().dispatch_request(request)
 
     async def _drop_silent_clients(self) -> None:

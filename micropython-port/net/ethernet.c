@@ -18,7 +18,7 @@
 struct netif ethernet_netif;
 uint64_t ethernet_frames_dropped;
 
-static const app_net_config_t *const config = &((const app_config_t *)PD_CONFIG)->net;
+static const app_net_config_t *const config = &app_config->net;
 static bool unannounced_frames;
 static bool waiting_for_buffers;
 static uint16_t buffers_when_refused;

@@ -15,7 +15,7 @@ net_socket_t *net_socket_take(const net_kind_t *kind)
     if (socket == sockets + NET_SOCKETS_MAX) {
         return NULL;
     }
-    taken_when_scarce += socket >= sockets + NET_SOCKETS_MAX / 4 * 3;
+    taken_when_scarce += sockets + NET_SOCKETS_MAX - socket <= NET_SOCKETS_MAX / 4;
     never_used += socket == never_used;
     *socket = (net_socket_t){.kind = kind};
     return socket;

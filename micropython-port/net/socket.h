@@ -48,7 +48,6 @@ typedef enum {
 
 struct net_socket {
     const net_kind_t *kind; /* NULL while the socket is free */
-    net_state_t state;
     union {
         struct ip_pcb *ip;
         struct tcp_pcb *tcp;
@@ -56,6 +55,7 @@ struct net_socket {
     } pcb;
     net_address_t local;
     net_address_t peer;
+    net_state_t state;
     int error; /* reported once */
     union {
         struct {

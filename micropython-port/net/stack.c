@@ -19,7 +19,7 @@
 #define ADDRESS_WAIT_NS (10 * NS_PER_S)
 #define DRAIN_PATIENCE_NS (2 * NS_PER_S)
 
-static const app_net_config_t *const config = &((const app_config_t *)PD_CONFIG)->net;
+static const app_net_config_t *const config = &app_config->net;
 static bool started;
 static struct dhcp dhcp;
 

@@ -31,7 +31,8 @@ static const bundle_entry_t *find(const bundle_fs_t *self, const char *path, siz
         const char *slash = memchr(name, '/', end - name);
         size_t name_bytes = (slash != NULL ? slash : end) - name;
         if (name_bytes == 2 && name[0] == '.' && name[1] == '.') {
-            while (length > 0 && plain[--length] != '/') {
+            for (bool at_slash = false; length > 0 && !at_slash; length--) {
+                at_slash = plain[length - 1] == '/';
             }
         } else if (name_bytes > 1 || (name_bytes == 1 && name[0] != '.')) {
             if (length + (length > 0) + name_bytes > sizeof(plain)) {

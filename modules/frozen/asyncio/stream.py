@@ -1,7 +1,7 @@
 """MicroPython's own streams, but other tasks run on while open_connection looks a name up."""
 
-from asyncio import _stream
 from asyncio._stream import Server, Stream, StreamReader, StreamWriter, start_server
+from asyncio._stream import open_connection as _open_connection
 
 import _lions_net
 from lions._wait import readable
@@ -14,4 +14,4 @@ async def open_connection(
 ) -> tuple[Stream, Stream]:
     lookup = _lions_net.Lookup(host)
     await readable(lookup)
-    return await _stream.open_connection(lookup.result(), port, ssl, server_hostname or host)
+    return await _open_connection(lookup.result(), port, ssl, server_hostname or host)

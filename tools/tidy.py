@@ -1,0 +1,46 @@
+"""Runs clang-tidy on all our C, with the flags that the build gives each file."""
+
+import json
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from lionpy.build.programs import all_programs, file_name, plan_programs
+from lionpy.build.variant import Variant, board_variant, hosted_variant
+from lionpy.places import ROOT, program
+from lionpy.system.board import load_board
+from lionpy.system.schema import DEFAULT_BOARD
+
+
+def commands_of(variant: Variant) -> dict[Path, dict[str, str]]:
+    plan = plan_programs(variant)
+    plan.build(map(file_name, all_programs()), f"for {variant.name}")  # for generated headers
+    return {Path(entry["file"]): entry for entry in json.loads(plan.compile_commands())}
+
+
+def main() -> int:
+    hosted = hosted_variant(sanitize=True)
+    commands = commands_of(hosted) | commands_of(board_variant(load_board(DEFAULT_BOARD), None))
+    ours = list(ROOT.glob("[a-z]*/**/*.c"))
+    for path in ours:
+        arguments = " ".join(["cc", *hosted.flags, "-c", str(path)])
+        commands.setdefault(path, {"directory": str(ROOT), "file": str(path), "command": arguments})
+    (ROOT / "compile_commands.json").write_text(json.dumps([commands[path] for path in ours]))
+    tidy = [program("clang-tidy-19", package="clang-tidy-19"), "--quiet", "-p", str(ROOT)]
+
+    def check(path: Path) -> bool:
+        done = subprocess.run([*tidy, path], capture_output=True, text=True, check=False)
+        if done.returncode != 0:
+            print(done.stdout or done.stderr, file=sys.stderr)
+        return done.returncode == 0
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        failures = list(pool.map(check, ours)).count(False)
+    print(f"clang-tidy: {len(ours)} files, {failures} with findings")
+    return failures > 0
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())
