@@ -50,3 +50,18 @@ typedef struct {
     net_queue_t active;
     uint8_t channel;
 } net_connection_t;
+
+typedef struct {
+    struct block_request_ring *requests;
+    struct block_response_ring *responses;
+    struct block_info *info;
+    uint32_t capacity; /* of each queue; a power of two */
+    uint8_t channel;
+} block_connection_t;
+
+typedef struct {
+    struct file_ring *commands;
+    struct file_ring *completions;
+    region_t data;
+    uint8_t channel;
+} file_connection_t;

@@ -13,16 +13,26 @@ void pd_exit(uint8_t status)
     __builtin_trap(); /* The supervisor stops us before it would answer. */
 }
 
-void pd_panic(const char *reason)
+static void report_text(pd_report_t kind, const char *text)
 {
     unsigned words = 0;
-    while (*reason != '\0' && words < PD_REPORT_WORDS_MAX) {
+    while (*text != '\0' && words < PD_REPORT_WORDS_MAX) {
         uint64_t packed = 0;
-        for (unsigned shift = 0; shift < 64 && *reason != '\0'; shift += 8) {
-            packed |= (uint64_t)(uint8_t)*reason++ << shift;
+        for (unsigned shift = 0; shift < 64 && *text != '\0'; shift += 8) {
+            packed |= (uint64_t)(uint8_t)*text++ << shift;
         }
         microkit_mr_set(words++, packed);
     }
-    microkit_ppcall(PD_SUPERVISOR_CHANNEL, microkit_msginfo_new(PD_REPORT_PANIC, words));
+    microkit_ppcall(PD_SUPERVISOR_CHANNEL, microkit_msginfo_new(kind, words));
+}
+
+void pd_notice(const char *text)
+{
+    report_text(PD_REPORT_NOTICE, text);
+}
+
+void pd_panic(const char *reason)
+{
+    report_text(PD_REPORT_PANIC, reason);
     __builtin_trap();
 }

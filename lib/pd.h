@@ -7,7 +7,7 @@
 
 #define PD_CONFIG ((const void *)PD_CONFIG_VADDR)
 #define PD_SUPERVISOR_CHANNEL 0
-#define PD_REPORT_WORDS_MAX 16
+#define PD_REPORT_WORDS_MAX 32
 
 /* The reply label for a call that a server does not understand. */
 #define PD_BAD_REQUEST 1
@@ -20,10 +20,14 @@ typedef enum {
     PD_REPORT_ADDRESS,
     PD_REPORT_NO_ADDRESS,
     PD_REPORT_LISTEN,
+    PD_REPORT_NOTICE,
     PD_REPORT_KINDS,
 } pd_report_t;
 
 void pd_report(pd_report_t kind, uint64_t first, uint64_t second);
+
+/* A line for whoever runs the system, apart from the console. */
+void pd_notice(const char *text);
 
 /* Ends this PD in good order. */
 _Noreturn void pd_exit(uint8_t status);

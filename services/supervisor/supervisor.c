@@ -18,6 +18,7 @@ static const char *const report_names[PD_REPORT_KINDS] = {
     [PD_REPORT_READY] = "ready",           [PD_REPORT_EXIT] = "exit",
     [PD_REPORT_PANIC] = "panic",           [PD_REPORT_ADDRESS] = "address",
     [PD_REPORT_NO_ADDRESS] = "no-address", [PD_REPORT_LISTEN] = "listen",
+    [PD_REPORT_NOTICE] = "notice",
 };
 
 static void put(char character)

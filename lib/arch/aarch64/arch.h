@@ -32,6 +32,11 @@ static inline void arch_timer_disarm(void)
     __asm__ volatile("msr cntp_ctl_el0, xzr; isb");
 }
 
+static inline void arch_set_thread_pointer(void *storage)
+{
+    __asm__ volatile("msr tpidr_el0, %0" ::"r"(storage));
+}
+
 /* Orders this PD's memory accesses as a device sees them. */
 static inline void dma_barrier(void)
 {

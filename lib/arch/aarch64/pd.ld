@@ -9,6 +9,7 @@ PHDRS
     code PT_LOAD FLAGS(5);
     constants PT_LOAD FLAGS(4);
     variables PT_LOAD FLAGS(6);
+    thread PT_TLS;
 }
 
 SECTIONS
@@ -24,6 +25,8 @@ SECTIONS
     } :constants
 
     .data : ALIGN(4096) { *(.data .data.*) } :variables
+    .tbss : { *(.tbss .tbss.*) } :variables :thread
+    ASSERT(SIZEOF(.tbss) <= 128, "thread-local storage has outgrown libc_support.c")
     .bss : { *(.bss .bss.* COMMON) } :variables
 
     /DISCARD/ : { *(.eh_frame .note.*) }

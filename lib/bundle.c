@@ -1,8 +1,6 @@
-#include "micropython-port/bundle.h"
+#include "lib/bundle.h"
 
 #include <string.h>
-
-#include "micropython-port/app.h"
 
 #define BUNDLE_VERSION 1
 
@@ -14,31 +12,28 @@ typedef struct {
     bundle_entry_t entries[]; /* sorted by the bytes of their paths */
 } header_t;
 
-static const header_t *header(void)
-{
-    return (const header_t *)app_config->bundle.start;
-}
+static const header_t *bundle;
 
 uint32_t bundle_bytes(void)
 {
-    return header()->bytes;
+    return bundle->bytes;
 }
 
 const char *bundle_at(uint32_t offset)
 {
-    return (const char *)header() + offset;
+    return (const char *)bundle + offset;
 }
 
 static bool holds(uint64_t offset, uint64_t bytes)
 {
-    return offset + bytes <= header()->bytes;
+    return offset + bytes <= bundle->bytes;
 }
 
-bool bundle_is_sound(void)
+bool bundle_open(region_t region)
 {
-    const header_t *bundle = header();
+    bundle = (const header_t *)region.start;
     if (memcmp(bundle->magic, "LPYB", 4) != 0 || bundle->version != BUNDLE_VERSION ||
-        bundle->bytes > app_config->bundle.bytes ||
+        bundle->bytes > region.bytes ||
         !holds(sizeof(header_t), bundle->entry_count * sizeof(bundle_entry_t))) {
         return false;
     }
@@ -62,12 +57,12 @@ static int compare(const bundle_entry_t *entry, const char *path, size_t path_by
 const bundle_entry_t *bundle_find(const char *path, size_t path_bytes)
 {
     uint32_t low = 0;
-    uint32_t high = header()->entry_count;
+    uint32_t high = bundle->entry_count;
     while (low < high) {
         uint32_t middle = low + (high - low) / 2;
-        int order = compare(&header()->entries[middle], path, path_bytes);
+        int order = compare(&bundle->entries[middle], path, path_bytes);
         if (order == 0) {
-            return &header()->entries[middle];
+            return &bundle->entries[middle];
         }
         if (order < 0) {
             low = middle + 1;
@@ -80,7 +75,7 @@ const bundle_entry_t *bundle_find(const char *path, size_t path_bytes)
 
 const bundle_entry_t *bundle_next_in(const bundle_entry_t *folder, const bundle_entry_t *previous)
 {
-    const bundle_entry_t *end = header()->entries + header()->entry_count;
+    const bundle_entry_t *end = bundle->entries + bundle->entry_count;
     size_t prefix = folder->path_bytes;
     for (const bundle_entry_t *entry = previous + 1; entry < end; entry++) {
         const char *path = bundle_at(entry->path_offset);
@@ -94,4 +89,14 @@ const bundle_entry_t *bundle_next_in(const bundle_entry_t *folder, const bundle_
         }
     }
     return NULL;
+}
+
+const bundle_entry_t *bundle_entry(uint64_t number)
+{
+    return number < bundle->entry_count ? &bundle->entries[number] : NULL;
+}
+
+uint32_t bundle_number(const bundle_entry_t *entry)
+{
+    return entry - bundle->entries;
 }
