@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "extmod/vfs.h"
 #include "py/gc.h"
 #include "py/mphal.h"
 #include "py/runtime.h"
@@ -12,7 +13,7 @@
 #include "micropython-port/console.h"
 #include "micropython-port/heap.h"
 #include "micropython-port/net/stack.h"
-#include "modules/native/bundle_fs.h"
+#include "modules/native/mounts.h"
 
 static uint8_t exit_status;
 
@@ -54,10 +55,12 @@ void app_note_outcome(void *exception)
 static void prepare_interpreter(void)
 {
     heap_restore_reserve();
-    readline_init0();
-    bundle_fs_mount();
-    mp_obj_list_append(mp_sys_path, mp_obj_new_str_from_cstr("/rom"));
-    mp_obj_list_append(mp_sys_path, mp_obj_new_str_from_cstr("/rom/lib"));
+    mount_all();
+    mp_vfs_chdir(mp_obj_new_str_from_cstr(app_config->folder));
+    static const char *const module_folders[] = {"/rom", "/rom/lib", "/lib"};
+    for (size_t index = 0; index < MP_ARRAY_SIZE(module_folders); index++) {
+        mp_obj_list_append(mp_sys_path, mp_obj_new_str_from_cstr(module_folders[index]));
+    }
 }
 
 static void run_file(const char *name)
@@ -75,10 +78,10 @@ static void run_program(void)
         run_file(app_config->script);
         return;
     }
-    run_file("/rom/boot.py");
+    run_file("boot.py");
     /* A tool that resets from the raw REPL wants the board to itself. */
     if (exit_status == 0 && pyexec_mode_kind == PYEXEC_MODE_FRIENDLY_REPL) {
-        run_file("/rom/main.py");
+        run_file(app_config->folder[1] == '\0' ? "/main.py" : "/rom/main.py");
     }
 }
 
@@ -115,17 +118,20 @@ static void wait_for_network(void)
 static MP_NOINLINE void run_interpreter(bool first)
 {
     mp_init();
-    run_guarded(prepare_interpreter);
+    readline_init0();
     exit_status = 0;
     if (first && app_config->net.wait) {
         run_guarded(wait_for_network);
     }
+    run_guarded(prepare_interpreter);
     if (exit_status == 0) {
         run_guarded(run_program);
     }
     while (app_config->repl && !run_guarded(run_repl)) {
     }
-    gc_sweep_all(); /* Finalisers close the sockets. */
+    storage_before_sweep();
+    gc_sweep_all(); /* Finalisers close the sockets and files. */
+    storage_after_sweep();
     mp_deinit();
 }
 

@@ -5,6 +5,41 @@
 /* In the place of a channel that the app was not granted. */
 #define APP_NO_CHANNEL 255
 
+#define APP_DISKS_MAX 4
+#define APP_RAM_DISK 4 /* follows the real ones */
+#define APP_SERVERS_MAX 4
+
+typedef enum {
+    APP_FORMAT_NONE,
+    APP_FORMAT_FAT,
+    APP_FORMAT_EXFAT,
+    APP_FORMAT_LITTLEFS,
+} app_format_t;
+
+typedef struct {
+    char path[64]; /* empty for none */
+    bool read_only;
+    bool required;
+} app_mount_t;
+
+typedef struct {
+    block_connection_t connection; /* all NULL for the disk in RAM */
+    region_t data;                 /* its cache, or that disk itself; empty if there is no disk */
+    app_mount_t mount;
+    app_format_t format_if_blank;
+} app_disk_config_t;
+
+typedef struct {
+    char url[512];
+    uint32_t timeout_ms;
+    app_mount_t mount;
+} app_nfs_config_t;
+
+typedef struct {
+    file_connection_t server;
+    app_mount_t mount;
+} app_shared_config_t;
+
 typedef struct {
     bool granted;
     bool wait; /* for an address, before boot.py */
@@ -31,11 +66,16 @@ typedef struct {
     char board[64];
     char kernel[16];
     char script[256]; /* run in place of boot.py and main.py, unless empty */
+    char folder[8];   /* the current one, at the start */
     bool repl;        /* when the program ends; otherwise the PD exits */
     bool crlf;        /* print "\r\n" for "\n", as a terminal needs */
     region_t stack;
     region_t heap;
+    region_t c_heap;
     region_t bundle;
+    app_disk_config_t disks[APP_DISKS_MAX + 1];
+    app_nfs_config_t nfs[APP_SERVERS_MAX];
+    app_shared_config_t shared[APP_SERVERS_MAX];
     serial_queue_t console_rx; /* with no ring if the app may not read the console */
     serial_queue_t console_tx;
     uint8_t timer;

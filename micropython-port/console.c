@@ -17,6 +17,7 @@ static struct {
     uint8_t bytes[TYPE_AHEAD_BYTES];
     uint32_t head;
     uint32_t length;
+    bool after_cr;     /* of text, whose LF may follow */
     uint32_t searched; /* bytes from the head that hold no interrupt character */
 } input;
 
@@ -83,9 +84,20 @@ void mp_hal_set_interrupt_char(int character)
     input.searched = 0;
 }
 
+static void skip_rest_of_crlf(void)
+{
+    if (input.after_cr && input.length > 0) {
+        input.after_cr = false;
+        if (*input_at(0) == '\n') {
+            pop_input();
+        }
+    }
+}
+
 uintptr_t mp_hal_stdio_poll(uintptr_t wanted)
 {
     take_input();
+    skip_rest_of_crlf();
     return wanted & ((input.length > 0 ? MP_STREAM_POLL_RD : 0) | MP_STREAM_POLL_WR);
 }
 
@@ -93,6 +105,7 @@ int mp_hal_stdin_rx_chr(void)
 {
     for (;;) {
         take_input();
+        skip_rest_of_crlf();
         while (input.length > 0) {
             uint8_t byte = pop_input();
             if (byte != interrupt_character) {
@@ -103,6 +116,13 @@ int mp_hal_stdin_rx_chr(void)
         }
         events_wait_interruptibly(TIME_NEVER);
     }
+}
+
+int console_read_text(void)
+{
+    int byte = mp_hal_stdin_rx_chr();
+    input.after_cr = byte == '\r';
+    return byte;
 }
 
 /* The virtualiser is told once for each write, or when the queue is full. */
@@ -121,8 +141,7 @@ static void queue_output(const char *text, size_t bytes)
         if (bytes > 0) {
             microkit_notify(tx->channel);
             if (serial_request_room(tx) == 0) {
-                events_wait(TIME_NEVER);
-                events_note(); /* Whatever else ended that wait still has its own waiter. */
+                events_wait_aside(TIME_NEVER);
             }
         }
     }

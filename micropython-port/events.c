@@ -6,6 +6,7 @@
 #include "micropython-port/app.h"
 #include "micropython-port/console.h"
 #include "micropython-port/net/stack.h"
+#include "micropython-port/storage/worker.h"
 
 /* Some tens of microseconds of bytecode, against a look that costs about a hundred instructions. */
 #define JUMPS_BETWEEN_LOOKS 1000
@@ -32,6 +33,7 @@ void events_serve(void)
     events_countdown = JUMPS_BETWEEN_LOOKS;
     console_poll();
     net_poll(timer_now_ns());
+    workers_poll();
 }
 
 /* A timeout that comes too soon costs one spare wake-up, and moving it would cost a call. */
@@ -53,13 +55,21 @@ void events_wait(uint64_t deadline_ns)
             break;
         }
         uint64_t net_due_ns = net_prepare_to_sleep(now_ns);
-        if (net_due_ns > now_ns && !happened) {
-            set_timer(now_ns, MIN(deadline_ns, net_due_ns));
+        uint64_t due_ns = MIN(net_due_ns, workers_due_ns());
+        if (due_ns > now_ns && !happened) {
+            set_timer(now_ns, MIN(deadline_ns, due_ns));
             coroutine_yield(python);
         }
     }
     happened = false;
     wake_by_ns = TIME_NEVER;
+}
+
+void events_wait_aside(uint64_t deadline_ns)
+{
+    happened = false;
+    events_wait(deadline_ns);
+    happened = true;
 }
 
 void events_wait_interruptibly(uint64_t deadline_ns)

@@ -18,6 +18,9 @@ void events_wake_by(uint64_t deadline_ns);
 /* Returns after an event, or at the deadline. It runs no Python and raises nothing. */
 void events_wait(uint64_t deadline_ns);
 
+/* As events_wait, for a wait within some other: the event is left for that one too. */
+void events_wait_aside(uint64_t deadline_ns);
+
 /* As events_wait, but runs scheduled callbacks and raises KeyboardInterrupt. */
 void events_wait_interruptibly(uint64_t deadline_ns);
 

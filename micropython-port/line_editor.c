@@ -11,6 +11,9 @@
 #include "py/repl.h" /* It needs runtime.h first. */
 #include "shared/readline/readline.h"
 
+#include "micropython-port/app.h"
+#include "micropython-port/console.h"
+
 #define INDENT_COLUMNS 4
 #define ESCAPE 27
 #define DELETE 127
@@ -240,12 +243,7 @@ static int read_escape_sequence(void)
 
 static int read_key(void)
 {
-    static bool after_cr;
-    int key = mp_hal_stdin_rx_chr();
-    if (key == '\n' && after_cr) {
-        key = mp_hal_stdin_rx_chr();
-    }
-    after_cr = key == '\r';
+    int key = console_read_text();
     return key == ESCAPE ? read_escape_sequence() : key;
 }
 
@@ -315,8 +313,7 @@ void readline_init0(void)
     memset((void *)MP_STATE_PORT(line_history), 0, sizeof(MP_STATE_PORT(line_history)));
 }
 
-/* Returns 0 for a whole line, or the control key that asks the REPL for something else. */
-int readline(vstr_t *line, const char *prompt)
+static int edit_line(vstr_t *line, const char *prompt, bool is_code)
 {
     editor_t editor = {line, line->len, line->len, prompt, -1, false};
     mp_hal_stdout_tx_str(prompt);
@@ -330,7 +327,7 @@ int readline(vstr_t *line, const char *prompt)
         }
         editor.indented = false;
         if (enter) {
-            mp_hal_stdout_tx_str("\r\n");
+            mp_hal_stdout_tx_str(is_code || app_config->crlf ? "\r\n" : "\n");
             remember(vstr_null_terminated_str(line) + editor.start);
             return 0;
         }
@@ -338,10 +335,21 @@ int readline(vstr_t *line, const char *prompt)
             (key >= CHAR_CTRL_A && key <= CHAR_CTRL_E && line->len == editor.start)) {
             return key;
         }
-        if (key >= ' ' && key != DELETE && key < KEY_NONE) {
+        if ((key >= ' ' && key != DELETE && key < KEY_NONE) || (key == '\t' && !is_code)) {
             type(&editor, (char)key);
         } else {
             edit(&editor, key);
         }
     }
+}
+
+/* Returns 0 for a whole line, or the control key that asks the REPL for something else. */
+int readline(vstr_t *line, const char *prompt)
+{
+    return edit_line(line, prompt, true);
+}
+
+int read_input_line(vstr_t *line, const char *prompt)
+{
+    return edit_line(line, prompt, false);
 }

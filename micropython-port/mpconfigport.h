@@ -42,6 +42,12 @@ typedef long mp_off_t;
 /* Files and imports */
 #define MICROPY_VFS 1
 #define MICROPY_READER_VFS 1
+#define MICROPY_VFS_FAT 1 /* These two serve block devices that are written in Python. */
+#define MICROPY_VFS_LFS2 1
+#define MICROPY_FATFS_ENABLE_LFN 2 /* on the stack, since workers run side by side */
+#define MICROPY_FATFS_EXFAT 1
+#define MICROPY_FATFS_MAX_SS 4096
+#define MICROPY_FATFS_RPATH 2
 #define MICROPY_VFS_ROM 1 /* .mpy files run in place */
 #define MICROPY_VFS_ROM_IOCTL 0
 #define MICROPY_PERSISTENT_CODE_LOAD 1
@@ -58,6 +64,7 @@ typedef long mp_off_t;
 #define MICROPY_PY_OS_URANDOM 1
 #define MICROPY_PY_OS_UNAME 1
 #define MICROPY_PY_OS_SEP 1
+#define MICROPY_PY_OS_SYNC 0 /* See modules/native/os_extension.c. */
 #define MICROPY_PY_HASHLIB_SHA1 0
 #define MICROPY_PY_HASHLIB_MD5 0
 #define MICROPY_PY_MARSHAL 0
@@ -65,6 +72,10 @@ typedef long mp_off_t;
 #define MICROPY_PY_RANDOM_SEED_INIT_FUNC random_u32()
 #define MICROPY_REPL_STDIN_BUFFER_MAX 4096
 #define LINE_HISTORY_LINES 32
+#define mp_hal_readline read_input_line
+#define MP_ENAMETOOLONG 36
+#define MP_ENOTEMPTY 39
+#define MP_ESTALE 116
 #define MP_EMSGSIZE 90
 #define MP_EDESTADDRREQ 89
 #define MP_ENOPROTOOPT 92
@@ -78,7 +89,7 @@ typedef long mp_off_t;
     X(EPIPE) X(EDESTADDRREQ) X(EMSGSIZE) X(ENOPROTOOPT) X(EOPNOTSUPP) X(EAFNOSUPPORT) \
     X(EADDRINUSE) X(EADDRNOTAVAIL) X(ENETDOWN) X(ENETUNREACH) X(ECONNABORTED) X(ECONNRESET) \
     X(ENOBUFS) X(EISCONN) X(ENOTCONN) X(ETIMEDOUT) X(ECONNREFUSED) X(EHOSTUNREACH) X(EALREADY) \
-    X(EINPROGRESS)
+    X(EINPROGRESS) X(ENAMETOOLONG) X(ENOTEMPTY) X(ESTALE)
 // clang-format on
 
 /* Hooks */

@@ -7,7 +7,7 @@
 typedef struct {
     mp_obj_base_t base;
     const bundle_entry_t *entry; /* NULL once closed */
-    mp_off_t position;
+    uint64_t position;
 } bundle_file_t;
 
 static mp_uint_t file_read(mp_obj_t self_object, void *buffer, mp_uint_t bytes, int *error)
@@ -22,7 +22,7 @@ static mp_uint_t file_read(mp_obj_t self_object, void *buffer, mp_uint_t bytes, 
     }
     bytes = MIN(bytes, (mp_uint_t)(self->entry->data_bytes - self->position));
     memcpy(buffer, bundle_at(self->entry->data_offset) + self->position, bytes);
-    self->position += (mp_off_t)bytes;
+    self->position += bytes;
     return bytes;
 }
 
@@ -40,17 +40,16 @@ static mp_uint_t file_ioctl(mp_obj_t self_object, mp_uint_t request, uintptr_t a
     if (request != MP_STREAM_SEEK) {
         return answer_poll(request, argument, MP_STREAM_POLL_RD, error);
     }
-    struct mp_stream_seek_t *seek = (struct mp_stream_seek_t *)argument;
-    mp_off_t origins[] = {0, self->position, self->entry->data_bytes};
-    if (seek->whence < 0 || seek->whence > MP_SEEK_END ||
-        __builtin_add_overflow(origins[seek->whence], seek->offset, &seek->offset) ||
-        seek->offset < 0) {
-        *error = MP_EINVAL;
-        return MP_STREAM_ERROR;
-    }
-    self->position = seek->offset;
-    return 0;
+    return answer_seek(argument, &self->position, self->entry->data_bytes, error);
 }
+
+static mp_obj_t file_read_method(size_t count, const mp_obj_t *arguments)
+{
+    const bundle_file_t *self = MP_OBJ_TO_PTR(arguments[0]);
+    uint64_t bytes = self->entry != NULL ? self->entry->data_bytes : 0;
+    return read_with_size_known(count, arguments, bytes - MIN(bytes, self->position));
+}
+static MP_DEFINE_CONST_FUN_OBJ_VAR_BETWEEN(file_read_obj, 1, 2, file_read_method);
 
 static mp_int_t file_get_buffer(mp_obj_t self_object, mp_buffer_info_t *view, mp_uint_t flags)
 {
@@ -63,7 +62,7 @@ static mp_int_t file_get_buffer(mp_obj_t self_object, mp_buffer_info_t *view, mp
 }
 
 static const mp_rom_map_elem_t file_methods_table[] = {
-    {MP_ROM_QSTR(MP_QSTR_read), MP_ROM_PTR(&mp_stream_read_obj)},
+    {MP_ROM_QSTR(MP_QSTR_read), MP_ROM_PTR(&file_read_obj)},
     {MP_ROM_QSTR(MP_QSTR_readinto), MP_ROM_PTR(&mp_stream_readinto_obj)},
     {MP_ROM_QSTR(MP_QSTR_readline), MP_ROM_PTR(&mp_stream_unbuffered_readline_obj)},
     {MP_ROM_QSTR(MP_QSTR_readlines), MP_ROM_PTR(&mp_stream_unbuffered_readlines_obj)},

@@ -7,7 +7,9 @@
 #include "py/objstr.h"
 #include "py/runtime.h"
 
-#include "lib/pd.h"
+#include "micropython-port/app.h"
+#include "micropython-port/storage/path.h"
+#include "modules/native/module.h"
 
 typedef struct {
     mp_obj_base_t base;
@@ -24,29 +26,10 @@ typedef struct {
 
 static const bundle_entry_t *find(const bundle_fs_t *self, const char *path, size_t path_bytes)
 {
-    char plain[BUNDLE_PATH_BYTES_MAX];
-    size_t length = path_bytes > 0 && path[0] == '/' ? 0 : self->current->path_bytes;
-    memcpy(plain, bundle_at(self->current->path_offset), MIN(length, sizeof(plain)));
-    for (const char *name = path, *end = path + path_bytes; name < end;) {
-        const char *slash = memchr(name, '/', end - name);
-        size_t name_bytes = (slash != NULL ? slash : end) - name;
-        if (name_bytes == 2 && name[0] == '.' && name[1] == '.') {
-            for (bool at_slash = false; length > 0 && !at_slash; length--) {
-                at_slash = plain[length - 1] == '/';
-            }
-        } else if (name_bytes > 1 || (name_bytes == 1 && name[0] != '.')) {
-            if (length + (length > 0) + name_bytes > sizeof(plain)) {
-                return NULL;
-            }
-            if (length > 0) {
-                plain[length++] = '/';
-            }
-            memcpy(plain + length, name, name_bytes);
-            length += name_bytes;
-        }
-        name += name_bytes + 1;
-    }
-    return bundle_find(plain, length);
+    char plain[PATH_BYTES_MAX + 1];
+    int length = path_resolve(plain, bundle_at(self->current->path_offset),
+                              self->current->path_bytes, path, path_bytes);
+    return length < 0 ? NULL : bundle_find(plain, length);
 }
 
 static const bundle_entry_t *find_or_raise(mp_obj_t self, mp_obj_t path)
@@ -100,22 +83,14 @@ static MP_DEFINE_CONST_FUN_OBJ_3(fs_open_obj, fs_open);
 static mp_obj_t fs_stat(mp_obj_t self, mp_obj_t path)
 {
     const bundle_entry_t *entry = find_or_raise(self, path);
-    mp_obj_t zero = mp_obj_new_int(0);
-    mp_obj_t time = mp_obj_new_int_from_uint(entry->modified_s);
-    mp_obj_t size = mp_obj_new_int(entry->data_bytes);
-    mp_obj_t items[] = {mode_of(entry), zero, zero, zero, zero, zero, size, time, time, time};
-    return mp_obj_new_tuple(MP_ARRAY_SIZE(items), items);
+    return stat_tuple(entry->is_folder, entry->data_bytes, (int64_t)entry->modified_s);
 }
 static MP_DEFINE_CONST_FUN_OBJ_2(fs_stat_obj, fs_stat);
 
 static mp_obj_t fs_statvfs(mp_obj_t self, mp_obj_t path)
 {
     find_or_raise(self, path);
-    mp_obj_t zero = mp_obj_new_int(0);
-    mp_obj_t one = mp_obj_new_int(1);
-    mp_obj_t blocks = mp_obj_new_int(bundle_bytes());
-    mp_obj_t items[] = {one, one, blocks, zero, zero, zero, zero, zero, one, mp_obj_new_int(255)};
-    return mp_obj_new_tuple(MP_ARRAY_SIZE(items), items);
+    return statvfs_tuple(1, bundle_bytes(), 0, true);
 }
 static MP_DEFINE_CONST_FUN_OBJ_2(fs_statvfs_obj, fs_statvfs);
 
@@ -202,12 +177,11 @@ static MP_DEFINE_CONST_OBJ_TYPE(bundle_fs_type, MP_QSTR_VfsBundle, MP_TYPE_FLAG_
 
 void bundle_fs_mount(void)
 {
-    if (!bundle_is_sound()) {
+    if (!bundle_open(app_config->bundle)) {
         pd_panic("its bundle of files is damaged, or of a later version");
     }
     bundle_fs_t *fs = mp_obj_malloc(bundle_fs_t, &bundle_fs_type);
     fs->current = bundle_find("", 0);
     mp_obj_t arguments[] = {MP_OBJ_FROM_PTR(fs), mp_obj_new_str_from_cstr("/rom")};
     mp_vfs_mount(2, arguments, (mp_map_t *)&mp_const_empty_map);
-    mp_vfs_chdir(arguments[1]);
 }

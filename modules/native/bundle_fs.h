@@ -3,9 +3,9 @@
 
 #include "py/obj.h"
 
-#include "micropython-port/bundle.h"
+#include "lib/bundle.h"
 
-/* Mounts it at /rom and makes that the current folder. */
+/* Mounts it at /rom. */
 void bundle_fs_mount(void);
 
 mp_obj_t bundle_file_new(const bundle_entry_t *entry, bool text);

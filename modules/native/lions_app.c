@@ -12,8 +12,18 @@ static mp_obj_t app_identity(void)
 }
 static MP_DEFINE_CONST_FUN_OBJ_0(app_identity_obj, app_identity);
 
+/* Where the app's first NFS export or disk is, or else its own folder. */
+static mp_obj_t app_first_mount(void)
+{
+    const char *nfs = app_config->nfs[0].mount.path;
+    const char *disk = app_config->disks[0].mount.path;
+    return mp_obj_new_str_from_cstr(*nfs != '\0' ? nfs : *disk != '\0' ? disk : "/rom");
+}
+static MP_DEFINE_CONST_FUN_OBJ_0(app_first_mount_obj, app_first_mount);
+
 static const mp_rom_map_elem_t app_globals_table[] = {
     {MP_ROM_QSTR(MP_QSTR___name__), MP_ROM_QSTR(MP_QSTR__lions_app)},
+    {MP_ROM_QSTR(MP_QSTR_first_mount), MP_ROM_PTR(&app_first_mount_obj)},
     {MP_ROM_QSTR(MP_QSTR_identity), MP_ROM_PTR(&app_identity_obj)},
 };
 static MP_DEFINE_CONST_DICT(app_globals, app_globals_table);

@@ -18,11 +18,7 @@ typedef struct {
 void socket_require_network(void)
 {
     if (!app_config->net.granted) {
-        mp_obj_t arguments[] = {
-            mp_obj_new_int(MP_ENETDOWN),
-            mp_obj_new_str_from_cstr("this app has no network: grant it in system.toml"),
-        };
-        nlr_raise(mp_obj_new_exception_args(&mp_type_OSError, 2, arguments));
+        raise_with_cause(MP_ENETDOWN, "this app has no network: grant it in system.toml");
     }
 }
 
@@ -50,8 +46,7 @@ static ip_addr_t lookup_wait(lookup_t *lookup)
     if (lookup->result != 0) {
         const char *cause =
             lookup->result == NET_NO_SUCH_NAME ? "name not known" : "no answer from a name server";
-        mp_obj_t arguments[] = {mp_obj_new_int(lookup->result), mp_obj_new_str_from_cstr(cause)};
-        nlr_raise(mp_obj_new_exception_args(&mp_type_OSError, 2, arguments));
+        raise_with_cause(lookup->result, cause);
     }
     return lookup->address;
 }

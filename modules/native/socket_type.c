@@ -303,15 +303,6 @@ static mp_obj_t socket_makefile(size_t count, const mp_obj_t *arguments)
 }
 static MP_DEFINE_CONST_FUN_OBJ_VAR_BETWEEN(socket_makefile_obj, 1, 3, socket_makefile);
 
-static mp_uint_t stream_result(ssize_t result, int *error)
-{
-    if (result < 0) {
-        *error = (int)-result;
-        return MP_STREAM_ERROR;
-    }
-    return result;
-}
-
 static mp_uint_t socket_read(mp_obj_t self, void *data, mp_uint_t bytes, int *error)
 {
     net_address_t from;

@@ -1,0 +1,1 @@
+#include "micropython-port/nfs/posix.h"

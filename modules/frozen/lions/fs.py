@@ -1,0 +1,171 @@
+"""Files that can be awaited, on every mounted file system; and mounting.
+
+async with await fs.open("/disk/log.txt", "a") as log:
+    await log.write("started\\n")
+"""
+
+import asyncio
+import builtins
+import errno
+import os
+
+import _lions_fs
+import vfs
+
+from lions._wait import finished, readable
+from lions.block import Device
+
+NFS_TIMEOUT_S = 30
+_LINE_CHUNK_BYTES = 256
+
+
+class File:
+    """A file that is not on one of our volumes, such as one of /rom, is used directly."""
+
+    def __init__(self, raw: "_lions_fs.File", *, text: bool) -> None:
+        self._raw = raw
+        self._text = text
+        self._has_jobs = hasattr(raw, "start_read")
+        self._closed = False
+
+    async def _read(self, size: int) -> bytes:
+        if self._has_jobs:
+            return await finished(self._raw.start_read(size))
+        return self._raw.read(size)
+
+    async def read(self, size: int = -1) -> bytes | str:
+        """Read up to `size` bytes, or to the end. In text mode, a character is never split."""
+        data = await self._read(size)
+        while self._text and size > 0 and _ends_mid_character(data):
+            if not (more := await self._read(1)):
+                break
+            data += more
+        return data.decode() if self._text else data
+
+    async def readline(self) -> bytes | str:
+        line = b""
+        while chunk := await self._read(_LINE_CHUNK_BYTES):
+            end = chunk.find(b"\n") + 1
+            line += chunk[: end or len(chunk)]
+            if end:
+                self._raw.seek(end - len(chunk), 1)
+                break
+        return line.decode() if self._text else line
+
+    async def write(self, data: bytes | str) -> int:
+        if self._has_jobs:
+            return await finished(self._raw.start_write(data))
+        return self._raw.write(data)
+
+    async def flush(self) -> None:
+        """Return once all that was written would survive a power cut."""
+        if self._has_jobs:
+            await finished(self._raw.start_flush())
+        else:
+            self._raw.flush()
+
+    async def close(self) -> None:
+        """Flush and close. That goes on even if the task is cancelled."""
+        was_closed, self._closed = self._closed, True
+        if self._has_jobs and not was_closed:
+            job = self._raw.start_close()
+            await readable(job)
+            job.result()
+        else:
+            self._raw.close()
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        return self._raw.seek(offset, whence)
+
+    def tell(self) -> int:
+        return self._raw.seek(0, 1)
+
+    async def __aenter__(self) -> "File":
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+
+def _ends_mid_character(data: bytes) -> bool:
+    for back, byte in enumerate(reversed(data[-3:])):
+        if byte & 0xC0 != 0x80:
+            return byte >= (0xC0, 0xE0, 0xF0)[back]
+    return False
+
+
+async def open(path: str, mode: str = "r") -> File:
+    binary_mode = mode.replace("t", "").replace("b", "") + "b"
+    if found := _lions_fs.locate(path):
+        raw = await finished(found[0].start_open(found[1], binary_mode))
+    else:
+        raw = builtins.open(path, binary_mode)  # type: ignore[assignment]  # noqa: SIM115
+    return File(raw, text="b" not in mode)
+
+
+async def _call(name: str, path: str) -> object:
+    if found := _lions_fs.locate(path):
+        return await finished(getattr(found[0], "start_" + name)(found[1]))
+    await asyncio.sleep_ms(0)
+    return getattr(os, name)(path)
+
+
+async def stat(path: str) -> tuple[int, ...]:
+    return await _call("stat", path)  # type: ignore[return-value]
+
+
+async def statvfs(path: str) -> tuple[int, ...]:
+    return await _call("statvfs", path)  # type: ignore[return-value]
+
+
+async def listdir(path: str = "") -> list[str]:
+    return [entry[0] for entry in await _call("ilistdir", path)]  # type: ignore[attr-defined]
+
+
+async def mkdir(path: str) -> None:
+    await _call("mkdir", path)
+
+
+async def remove(path: str) -> None:
+    await _call("remove", path)
+
+
+async def rmdir(path: str) -> None:
+    await _call("rmdir", path)
+
+
+async def rename(old: str, new: str) -> None:
+    source, target = _lions_fs.locate(old), _lions_fs.locate(new)
+    if not source and not target:
+        os.rename(old, new)
+    elif source and target and source[0] is target[0]:
+        await finished(source[0].start_rename(source[1], target[1]))
+    else:
+        raise OSError(errno.EXDEV)
+
+
+def mount(device: Device, path: str, *, readonly: bool = False) -> None:
+    """Mount whichever of FAT, exFAT and littlefs the device holds. It is never formatted."""
+    _attach(device._disk.start_mount().result(), path, readonly)
+
+
+def format(device: Device, kind: str) -> None:
+    """Make an empty "fat", "exfat" or "littlefs". All that the device held is lost."""
+    device._disk.start_format(kind).result()
+
+
+def mount_nfs(
+    url: str, path: str, *, readonly: bool = False, timeout: float = NFS_TIMEOUT_S
+) -> None:
+    """Mount nfs://HOST[:PORT]/EXPORT. The server is not reached until the mount is used."""
+    if timeout <= 0:
+        raise ValueError(f"the timeout is {timeout} s; it must be positive")
+    _attach(_lions_fs.nfs(url, int(timeout * 1000)), path, readonly)
+
+
+def _attach(volume: "_lions_fs.Volume", path: str, readonly: bool) -> None:
+    try:
+        vfs.mount(volume, path, readonly=readonly)
+    except OSError:
+        volume.umount()  # Else the disk would stay busy until the next collection.
+        raise

@@ -1,0 +1,189 @@
+/* An open file of a volume. */
+#include "modules/native/storage.h"
+
+static handle_t *handle_of(mp_obj_t self)
+{
+    handle_t *handle = ((file_obj_t *)MP_OBJ_TO_PTR(self))->handle;
+    if (handle == NULL) {
+        mp_raise_OSError(MP_EBADF);
+    }
+    return handle;
+}
+
+static mp_obj_t start(fs_job_t *job)
+{
+    job->handle = handle_of(job->owner);
+    return fs_job_start(job, job->handle->volume->worker);
+}
+
+static ssize_t run_read(fs_job_t *job)
+{
+    return handle_read(job->handle, job->data, job->bytes);
+}
+
+static ssize_t run_write(fs_job_t *job)
+{
+    return handle_write(job->handle, job->data, job->bytes);
+}
+
+static ssize_t run_flush(fs_job_t *job)
+{
+    return handle_sync(job->handle);
+}
+
+static ssize_t run_close(fs_job_t *job)
+{
+    return handle_close(job->handle);
+}
+
+static uint64_t bytes_left(const handle_t *handle)
+{
+    return handle->node->bytes - MIN(handle->position, handle->node->bytes);
+}
+
+static mp_obj_t file_start_read(mp_obj_t self, mp_obj_t count)
+{
+    /* No more than there is, so as not to ask the heap for it; but a file on a server may grow. */
+    const handle_t *handle = handle_of(self);
+    uint64_t most =
+        bytes_left(handle) > 0 ? bytes_left(handle) : handle->volume->kind->buffer_bytes;
+    mp_int_t wanted = mp_obj_get_int(count);
+    return start(fs_job_reading(self, run_read, MIN(wanted < 0 ? most : (uint64_t)wanted, most)));
+}
+static MP_DEFINE_CONST_FUN_OBJ_2(file_start_read_obj, file_start_read);
+
+static mp_obj_t file_start_write(mp_obj_t self, mp_obj_t data)
+{
+    return start(fs_job_writing(self, run_write, data));
+}
+static MP_DEFINE_CONST_FUN_OBJ_2(file_start_write_obj, file_start_write);
+
+static mp_obj_t file_start_flush(mp_obj_t self)
+{
+    return start(fs_job_new(self, run_flush, NULL));
+}
+static MP_DEFINE_CONST_FUN_OBJ_1(file_start_flush_obj, file_start_flush);
+
+static mp_obj_t file_start_close(mp_obj_t self)
+{
+    mp_obj_t job = start(fs_job_new(self, run_close, NULL));
+    ((file_obj_t *)MP_OBJ_TO_PTR(self))->handle = NULL;
+    return job;
+}
+static MP_DEFINE_CONST_FUN_OBJ_1(file_start_close_obj, file_start_close);
+
+/* A blocking call's job can live on the stack, since nothing is raised until it is done. */
+typedef struct {
+    job_t job;
+    ssize_t (*run)(fs_job_t *job);
+    fs_job_t arguments;
+} call_t;
+
+static ssize_t run_call(job_t *job)
+{
+    return ((call_t *)job)->run(&((call_t *)job)->arguments);
+}
+
+static mp_uint_t call(handle_t *handle, ssize_t (*run)(fs_job_t *), const void *data, size_t bytes,
+                      int *error)
+{
+    call_t blocking;
+    blocking.job = (job_t){.run = run_call};
+    blocking.run = run;
+    blocking.arguments.handle = handle;
+    blocking.arguments.data = (void *)data;
+    blocking.arguments.bytes = bytes;
+    worker_submit(handle->volume->worker, &blocking.job);
+    worker_finish(&blocking.job);
+    if (blocking.job.result == -MP_EINTR) {
+        mp_handle_pending(true);
+    }
+    return stream_result(blocking.job.result, error);
+}
+
+static mp_uint_t file_read(mp_obj_t self, void *data, mp_uint_t bytes, int *error)
+{
+    size_t buffered = handle_read_buffered(handle_of(self), data, bytes);
+    return buffered > 0 ? buffered : call(handle_of(self), run_read, data, bytes, error);
+}
+
+static mp_uint_t file_write(mp_obj_t self, const void *data, mp_uint_t bytes, int *error)
+{
+    return call(handle_of(self), run_write, data, bytes, error);
+}
+
+static mp_uint_t file_ioctl(mp_obj_t self_object, mp_uint_t request, uintptr_t argument, int *error)
+{
+    file_obj_t *self = MP_OBJ_TO_PTR(self_object);
+    handle_t *handle = request == MP_STREAM_CLOSE ? self->handle : handle_of(self_object);
+    switch (request) {
+    case MP_STREAM_CLOSE:
+        self->handle = NULL;
+        return handle == NULL ? 0 : call(handle, run_close, NULL, 0, error);
+    case MP_STREAM_FLUSH:
+        return call(handle, run_flush, NULL, 0, error);
+    case MP_STREAM_SEEK:
+        return answer_seek(argument, &handle->position, handle->node->bytes, error);
+    default:
+        return answer_poll(request, argument, MP_STREAM_POLL_RD | MP_STREAM_POLL_WR, error);
+    }
+}
+
+static mp_obj_t file_read_method(size_t count, const mp_obj_t *arguments)
+{
+    return read_with_size_known(count, arguments, bytes_left(handle_of(arguments[0])));
+}
+static MP_DEFINE_CONST_FUN_OBJ_VAR_BETWEEN(file_read_obj, 1, 2, file_read_method);
+
+static int close_unwatched(void *handle)
+{
+    return handle_close(handle);
+}
+
+static mp_obj_t file_del(mp_obj_t self_object)
+{
+    file_obj_t *self = MP_OBJ_TO_PTR(self_object);
+    handle_t *handle = self->handle;
+    self->handle = NULL;
+    if (handle != NULL) {
+        fs_job_detach(handle->volume->worker, close_unwatched, handle);
+    }
+    return mp_const_none;
+}
+static MP_DEFINE_CONST_FUN_OBJ_1(file_del_obj, file_del);
+
+static const mp_rom_map_elem_t file_methods_table[] = {
+    {MP_ROM_QSTR(MP_QSTR_read), MP_ROM_PTR(&file_read_obj)},
+    {MP_ROM_QSTR(MP_QSTR_readinto), MP_ROM_PTR(&mp_stream_readinto_obj)},
+    {MP_ROM_QSTR(MP_QSTR_readline), MP_ROM_PTR(&mp_stream_unbuffered_readline_obj)},
+    {MP_ROM_QSTR(MP_QSTR_readlines), MP_ROM_PTR(&mp_stream_unbuffered_readlines_obj)},
+    {MP_ROM_QSTR(MP_QSTR_write), MP_ROM_PTR(&mp_stream_write_obj)},
+    {MP_ROM_QSTR(MP_QSTR_flush), MP_ROM_PTR(&mp_stream_flush_obj)},
+    {MP_ROM_QSTR(MP_QSTR_seek), MP_ROM_PTR(&mp_stream_seek_obj)},
+    {MP_ROM_QSTR(MP_QSTR_tell), MP_ROM_PTR(&mp_stream_tell_obj)},
+    {MP_ROM_QSTR(MP_QSTR_close), MP_ROM_PTR(&mp_stream_close_obj)},
+    {MP_ROM_QSTR(MP_QSTR___del__), MP_ROM_PTR(&file_del_obj)},
+    {MP_ROM_QSTR(MP_QSTR___enter__), MP_ROM_PTR(&mp_identity_obj)},
+    {MP_ROM_QSTR(MP_QSTR___exit__), MP_ROM_PTR(&mp_stream___exit___obj)},
+    {MP_ROM_QSTR(MP_QSTR_start_read), MP_ROM_PTR(&file_start_read_obj)},
+    {MP_ROM_QSTR(MP_QSTR_start_write), MP_ROM_PTR(&file_start_write_obj)},
+    {MP_ROM_QSTR(MP_QSTR_start_flush), MP_ROM_PTR(&file_start_flush_obj)},
+    {MP_ROM_QSTR(MP_QSTR_start_close), MP_ROM_PTR(&file_start_close_obj)},
+};
+static MP_DEFINE_CONST_DICT(file_methods, file_methods_table);
+
+static const mp_stream_p_t binary_protocol = {file_read, file_write, file_ioctl, false};
+static const mp_stream_p_t text_protocol = {file_read, file_write, file_ioctl, true};
+
+static MP_DEFINE_CONST_OBJ_TYPE(binary_type, MP_QSTR_FileIO, MP_TYPE_FLAG_ITER_IS_STREAM, protocol,
+                                &binary_protocol, locals_dict, &file_methods);
+static MP_DEFINE_CONST_OBJ_TYPE(text_type, MP_QSTR_TextIOWrapper, MP_TYPE_FLAG_ITER_IS_STREAM,
+                                protocol, &text_protocol, locals_dict, &file_methods);
+
+file_obj_t *file_obj_new(mp_obj_t volume, bool text)
+{
+    file_obj_t *file = mp_obj_malloc_with_finaliser(file_obj_t, text ? &text_type : &binary_type);
+    file->handle = NULL;
+    file->volume = volume;
+    return file;
+}
