@@ -2,8 +2,9 @@
 
 PYTHON ?= python3
 BIN := .venv/bin
-RUN_PACKAGES := clang-19 lld-19 qemu-system-arm python3-venv xz-utils
-TEST_PACKAGES := libclang-rt-19-dev clang-format-19 clang-tidy-19 chromium curl iproute2
+RUN_PACKAGES := clang-19 lld-19 qemu-system-arm python3-venv xz-utils bzip2 patch dosfstools exfatprogs mtools
+TEST_PACKAGES := libclang-rt-19-dev clang-format-19 clang-tidy-19 chromium curl iproute2 openssl \
+	fdisk sleuthkit nfs-ganesha nfs-ganesha-vfs rpcbind
 C_FILES = $(shell find drivers hosted lib micropython-port modules services tests -name '*.[ch]')
 
 .DEFAULT_GOAL := setup
@@ -42,7 +43,7 @@ lint: dev-setup ## check the format, lint, and check the types
 	$(BIN)/ruff format --check .
 	$(BIN)/ruff check .
 	$(BIN)/mypy
-	$(BIN)/mypy --config-file modules/mypy.ini modules/frozen webserver
+	$(BIN)/mypy --config-file modules/mypy.ini modules/frozen modules/tools webserver
 	for app in apps/*/; do $(BIN)/mypy --config-file modules/mypy.ini $$app || exit; done
 	@clang-format-19 --dry-run --Werror $(C_FILES)
 	$(BIN)/python tools/tidy.py
@@ -54,6 +55,7 @@ fmt: dev-setup ## format all code
 
 bench: dev-setup ## measure speed, idle load and start-up; ARGS="--kernel hosted" to vary it
 	$(BIN)/python -m bench $(ARGS)
+	$(BIN)/python -m bench.storage $(ARGS)
 
 size: setup ## count the trusted C, and show each program's size
 	@$(BIN)/python -m bench.size

@@ -5,8 +5,11 @@ import pytest
 from harness import KERNEL_OPTIONS, ROOT, Run, Stream, lionpy, write_files
 from hypothesis import settings
 
-from lionpy.build.variant import WARNINGS, compiler
+from lionpy.build.programs import all_programs, build_programs
+from lionpy.build.variant import WARNINGS, choose_variant, compiler
 from lionpy.sdk import find_sdk
+from lionpy.system.board import load_board
+from lionpy.system.schema import DEFAULT_BOARD
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -15,8 +18,8 @@ settings.load_profile("seeded")
 @functools.cache
 def _compile_for(kernel):
     """Once, up front, so that no test's patience has to cover a cold build."""
-    done = lionpy("repl", *KERNEL_OPTIONS[kernel], typed=b"\x1d")
-    assert done.returncode == 0, done.stderr
+    variant = choose_variant(load_board(DEFAULT_BOARD), kernel, sanitize=kernel == "hosted")
+    build_programs(variant, all_programs())
 
 
 @pytest.fixture(scope="session", params=list(KERNEL_OPTIONS))

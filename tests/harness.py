@@ -11,7 +11,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 LIONPY = str(Path(sys.executable).with_name("lionpy"))
 KERNEL_OPTIONS = {"sel4": ["--kernel", "sel4"], "hosted": ["--kernel", "hosted", "--sanitize"]}
-PATIENCE_S = 90
+PATIENCE_S = int(os.environ.get("LIONPY_TEST_PATIENCE_S", "90"))
 
 
 class Stream:

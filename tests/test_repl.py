@@ -33,7 +33,7 @@ def answer(terminal, keys):
         ("len('aé温\x7f\x7f')", "1"),
         ("1 + 3\x1b[D2\x01(\x05)", "24"),
         ("oops\x15 7 * 6\x01\x1b[3~", "42"),
-        ("divm\t(7, 2)", "(3, 1)"),
+        ("impo\tmath; math.pi > 3", "True"),
     ],
 )
 def test_expression(terminal, keys, expected):

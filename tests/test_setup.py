@@ -94,7 +94,7 @@ def test_qemus_own_complaint_is_passed_on(kernel):
     ("arguments", "message"),
     [
         (["run", "absent.py"], "there is no script or folder absent.py"),
-        (["run", "."], ". has neither a system.toml nor a main.py"),
+        (["run", "."], ". has no system.toml, main.py or index.html"),
         (["serve", "absent"], "there is no folder absent to serve"),
         (["repl", "--board", "x"], 'there is no board "x"; choose from: '),
         (["repl", "--kernel", "sel4"], "seL4 needs the Microkit SDK: run `lionpy sdk`"),

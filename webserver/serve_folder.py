@@ -1,6 +1,7 @@
-"""The main.py of `lionpy serve`, which puts the user's folder at /rom/site."""
+"""The main.py of `lionpy serve`. The site is its NFS export or disk, or else a folder of /rom."""
 
+import config
 from static_site import Site
 
-app = Site("/rom/site")
+app = Site("/rom/site" if config.base_dir == "/rom" else config.base_dir)
 app.run(port=80)

@@ -5,9 +5,10 @@ app.run(port=80)
 """
 
 import asyncio
-import os
+import errno
 import time
 
+from lions import fs
 from microdot import Microdot, Request, Response
 
 HEADERS_TIMEOUT_MS = 10_000
@@ -83,14 +84,16 @@ def _is_public(path: str) -> bool:
     return path.startswith("/") and not hidden and "\0" not in path
 
 
-def _stat(path: str) -> "os.stat_result | None":
+async def _stat(path: str) -> tuple[int, ...] | None:
     try:
-        return os.stat(path)
-    except OSError:
-        return None
+        return await fs.stat(path)
+    except OSError as error:
+        if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.EINVAL, errno.ENAMETOOLONG):
+            return None
+        raise
 
 
-def _send(request: Request, path: str, size: int, modified_s: int) -> Response:
+async def _send(request: Request, path: str, size: int, modified_s: int) -> Response:
     # Browsers keep the file, but ask each time whether it has changed.
     headers = {
         "Content-Type": _media_type(path),
@@ -102,7 +105,7 @@ def _send(request: Request, path: str, size: int, modified_s: int) -> Response:
     headers["Content-Length"] = str(size)
     if request.method == "HEAD":
         return Response(b"", 200, headers)
-    response = Response(open(path, "rb"), 200, headers)  # type: ignore[arg-type]  # noqa: SIM115
+    response = Response(await fs.open(path, "rb"), 200, headers)  # type: ignore[arg-type]
     response.send_file_buffer_size = CHUNK_BYTES
     return response
 
@@ -116,7 +119,15 @@ class Site(Microdot):
         self._watching = False
         self.errorhandler(404)(self._serve_file)
 
-    def _serve_file(self, request: Request) -> Response:
+    async def _serve_file(self, request: Request) -> Response:
+        try:
+            return await self._find_file(request)
+        except OSError as error:
+            if error.errno == errno.EACCES:
+                return Response("Forbidden\n", 403, reason="Forbidden")
+            return Response("The site's storage has failed\n", 503, reason="Service Unavailable")
+
+    async def _find_file(self, request: Request) -> Response:
         if request.method not in ("GET", "HEAD"):
             return Response("Method not allowed\n", 405, {"Allow": "GET, HEAD"}, "Not Allowed")
         try:
@@ -126,9 +137,9 @@ class Site(Microdot):
         if _is_public(path):
             path = self.root + path
             for ending in _INDEX_NAMES if path.endswith("/") else _PAGE_ENDINGS:
-                if (status := _stat(path + ending)) and not status[0] & _FOLDER_MODE:
-                    return _send(request, path + ending, status[6], int(status[8]))
-            if not path.endswith("/") and _stat(path):
+                if (status := await _stat(path + ending)) and not status[0] & _FOLDER_MODE:
+                    return await _send(request, path + ending, status[6], status[8])
+            if not path.endswith("/") and await _stat(path):
                 # With two slashes in front, or a backslash, it would name another host.
                 target = "/" + request.path.lstrip("/").replace("\\", "%5C") + "/"
                 target += f"?{request.query_string}" if request.query_string else ""

@@ -1,4 +1,4 @@
-"""Packs an app's files for micropython-port/bundle.c. docs/formats.md gives the layout."""
+"""Packs an app's files for lib/bundle.c. docs/formats.md gives the layout."""
 
 import os
 import struct

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from lionpy.messages import UserError, emit, say
-from lionpy.system.values import Forward, parse_forward
+from lionpy.system.values import GIB, KIB, Forward, parse_forward, parse_size
 
 ERROR_STATUS = 2  # apart from the 1 of a script that raised
 
@@ -46,10 +46,37 @@ def _run_options() -> argparse.ArgumentParser:
         metavar="[ADDRESS:]HOST:GUEST[/udp]",
         help="lead a port of this machine to the app; a HOST of 0 takes any free one",
     )
+    add("--disk", action="append", default=[], metavar="IMAGE", help="the first goes at /disk")
     add("--console", choices=["stdio", "pty"], default="stdio", help="a pty suits mpremote")
     add("--netdev", metavar="SPEC", help="QEMU's network back end, such as tap,ifname=tap0")
     add("--qemu", type=shlex.split, action="extend", default=[], metavar="ARGS", help="for QEMU")
     return options
+
+
+def _image_size(text: str) -> int:
+    try:
+        return parse_size(text, 256 * KIB, 2048 * GIB) // 512 * 512
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(f'"{text}" {"; ".join(error.args)}') from None
+
+
+def _add_disk_actions(disk: argparse.ArgumentParser) -> None:
+    actions = disk.add_subparsers(dest="action", required=True)
+    create = actions.add_parser(
+        "create", parents=[_build_options()], help="make an image, empty or from a folder"
+    )
+    listing = actions.add_parser(
+        "list", parents=[_build_options()], help="print the path of each file and folder"
+    )
+    extract = actions.add_parser(
+        "extract", parents=[_build_options()], help="copy all of an image into a new folder"
+    )
+    for action in (create, listing, extract):
+        action.add_argument("image", type=Path, metavar="IMAGE")
+    create.add_argument("folder", type=Path, nargs="?", metavar="FOLDER")
+    create.add_argument("--type", choices=["fat", "exfat", "littlefs"], default="fat")
+    create.add_argument("--size", type=_image_size, help="default: twice the folder's, or 32MiB")
+    extract.add_argument("folder", type=Path, metavar="FOLDER")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -59,19 +86,21 @@ def _parser() -> argparse.ArgumentParser:
     def command(name: str, does: str, *parents: argparse.ArgumentParser) -> argparse.ArgumentParser:
         return commands.add_parser(name, help=does, description=does, parents=parents)
 
-    target = "a script, or a folder with a system.toml or a main.py"
+    target = "a script, or a folder with a system.toml, a main.py or an index.html"
     run = command("run", "boot a board and run a script or a system", _run_options())
     run.add_argument("target", type=Path, metavar="TARGET", help=target)
 
     command("repl", "boot a board to the Python prompt", _run_options())
 
-    serve = command("serve", "serve a folder from a board", _run_options())
-    serve.add_argument("folder", type=Path, metavar="FOLDER")
+    serve = command("serve", "serve a folder, an NFS export or a disk from a board", _run_options())
+    serve.add_argument("folder", nargs="?", metavar="FOLDER|nfs://HOST/EXPORT")
     serve.add_argument("--port", type=_port, default=8080, help="default: 8080; 0 for any")
 
     build = command("build", "write a system's image and description", _build_options())
     build.add_argument("target", type=Path, metavar="TARGET", help=target)
     build.add_argument("--out", type=Path, required=True, metavar="DIR")
+
+    _add_disk_actions(command("disk", "make, list or extract a disk image"))
 
     sdk = command("sdk", "install the Microkit SDK, which holds seL4, in the cache")
     sdk.add_argument("--from", dest="source", metavar="FILE_OR_URL", help="default: its release")

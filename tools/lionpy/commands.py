@@ -10,6 +10,7 @@ from lionpy.image import IMAGE_FILE, assemble
 from lionpy.messages import UserError, say
 from lionpy.places import SYSTEM_FILE, scratch
 from lionpy.run.console import pty_console, stdio_console
+from lionpy.run.disks import attach_disks
 from lionpy.run.forwards import HTTP_PORT, Forwards, user_network
 from lionpy.run.kernels import BOOTERS
 from lionpy.run.qemu import find_qemu
@@ -33,13 +34,14 @@ def _variant(system: System, options: Namespace) -> Variant:
 
 def _boot(system: System, options: Namespace) -> int:
     find_qemu(system.board)
-    forwards = Forwards(system, options.forward)
+    forwards = Forwards(system, options.forward, hint=not options.netdev)
     if options.netdev and forwards.routes:
         raise UserError("ports can be forwarded only on QEMU's user network, not with --netdev")
+    drives = attach_disks(system, options.disk)
     variant = _variant(system, options)
     on_pty = options.console == "pty"
     graph = wire_system(system, variant.kernel, crlf=on_pty or sys.stdout.isatty())
-    arguments = list(options.qemu)
+    arguments = [*drives.arguments, *options.qemu]
     if "network" in graph.device_classes:
         arguments[:0] = ["-netdev", f"{options.netdev or user_network(system)},id=net"]
     board_reads = any(app.reads_console for app in system.apps)
@@ -47,29 +49,35 @@ def _boot(system: System, options: Namespace) -> int:
     with contextlib.ExitStack() as running:
         with scratch() as folder:
             assemble(graph, variant, folder)
-            machine = running.enter_context(BOOTERS[variant.kernel](graph, folder, arguments, []))
+            machine = running.enter_context(
+                BOOTERS[variant.kernel](graph, folder, arguments, drives.files)
+            )
         if not on_pty and sys.stdin and sys.stdin.isatty():
             say("Ctrl-C interrupts Python; Ctrl-] leaves" if board_reads else "Ctrl-C leaves")
         opened = pty_console() if on_pty else stdio_console(board_reads=board_reads)
         return Session(system, machine, running.enter_context(opened), forwards).run()
 
 
+def _request(options: Namespace) -> targets.Request:
+    return targets.Request(options.board, len(options.disk))
+
+
 def run(options: Namespace) -> int:
-    return _boot(targets.system_for_target(options.target, options.board), options)
+    return _boot(targets.system_for_target(options.target, _request(options)), options)
 
 
 def repl(options: Namespace) -> int:
-    return _boot(targets.system_for_repl(options.board), options)
+    return _boot(targets.system_for_repl(_request(options)), options)
 
 
 def serve(options: Namespace) -> int:
     if not options.netdev:
         options.forward.append(Forward("tcp", "127.0.0.1", options.port, HTTP_PORT))
-    return _boot(targets.system_for_site(options.folder, options.board), options)
+    return _boot(targets.system_for_site(options.folder, _request(options)), options)
 
 
 def build(options: Namespace) -> int:
-    system = targets.system_for_target(options.target, options.board)
+    system = targets.system_for_target(options.target, targets.Request(options.board))
     variant = _variant(system, options)
     with scratch() as folder:  # So that a failure leaves nothing half written.
         assemble(wire_system(system, variant.kernel, crlf=True), variant, folder)
@@ -82,4 +90,13 @@ def build(options: Namespace) -> int:
 
 def sdk(options: Namespace) -> int:
     say(f"installed the Microkit SDK in {install_sdk(options.source, options.sha256)}")
+    return 0
+
+
+def disk(options: Namespace) -> int:
+    from lionpy.disk import commands  # slow to import
+
+    {"create": commands.create, "list": commands.list_files, "extract": commands.extract}[
+        options.action
+    ](options)
     return 0

@@ -21,9 +21,16 @@ def _lwip() -> Library:
 
 
 def _fatfs() -> Library:
-    """MicroPython includes its header even where it is not built."""
-    return Library([], ['-DFFCONF_H="lib/oofatfs/ffconf.h"'])
+    """Its main file is part of micropython-port/storage/fat_library.c."""
+    unicode_tables = source("micropython") / "lib/oofatfs/ffunicode.c"
+    return Library([unicode_tables], ['-DFFCONF_H="micropython-port/storage/ffconf.h"'])
+
+
+def _littlefs() -> Library:
+    top = source("micropython") / "lib/littlefs"
+    unwanted = ["MALLOC", "DEBUG", "WARN", "ERROR", "ASSERT"]
+    return Library(sorted(top.glob("lfs2*.c")), [f"-DLFS2_NO_{each}" for each in unwanted])
 
 
 def libraries() -> list[Library]:
-    return [_lwip(), _fatfs()]
+    return [_lwip(), _fatfs(), _littlefs()]

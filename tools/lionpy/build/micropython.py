@@ -5,23 +5,30 @@ from pathlib import Path
 
 from lionpy.build import generate_headers
 from lionpy.build.libraries import Library, libraries
+from lionpy.build.nfs import add_nfs
 from lionpy.build.ninja_file import NinjaFile
 from lionpy.build.sources import source
 from lionpy.build.variant import Variant, hosted_variant
 from lionpy.places import ROOT, cache
+from lionpy.wiring import apps
 
 VERSION_HEADER = "genhdr/mpversion.h"
 
 EXTMOD = """
     modasyncio modbinascii moddeflate modframebuf modhashlib modheapq modjson modos modplatform
     modrandom modre modselect modtime moductypes modvfs vfs vfs_rom vfs_rom_file
+    vfs_blockdev vfs_fat vfs_fat_diskio vfs_fat_file vfs_lfs
 """.split()
-SHARED = ["runtime/pyexec", "runtime/sys_stdio_mphal"]
+SHARED = ["runtime/pyexec", "timeutils/timeutils"]
 ASYNCIO = ["__init__", "core", "event", "funcs", "lock"]
 # The rest of Microdot needs CPython, or a package that is not built in.
 MICRODOT = "__init__ microdot auth cors csrf helpers multipart sse test_client websocket".split()
 
 FLAGS_BY_FILE = {
+    # See micropython-port/storage/fat_drive.c.
+    "vfs_fat_diskio.c": [
+        f"-Ddisk_{call}=python_disk_{call}" for call in ("read", "write", "ioctl")
+    ],
     "gc.c": ["-fno-sanitize=address"],  # It reads the whole stack, red zones too.
     "compile.c": ["-finstrument-function-entry-bare"],  # See micropython-port/heap.c.
 }
@@ -91,8 +98,14 @@ def _add_frozen_source(plan: NinjaFile) -> Path:
     return frozen
 
 
-def add_micropython(plan: NinjaFile, variant: Variant) -> list[str]:
-    """Return the objects of the app's program."""
+def _own_sources(variant: Variant) -> list[Path]:
+    left_out = ["nfs", "freestanding"] if variant.kernel == "hosted" else ["nfs"]
+    found = [*ROOT.glob("micropython-port/**/*.c"), *ROOT.glob("modules/native/*.c")]
+    return sorted(path for path in found if path.parent.name not in left_out)
+
+
+def add_micropython(plan: NinjaFile, variant: Variant, *, nfs: bool) -> dict[str, list[str]]:
+    """Return the objects of each program for an app."""
     top = source("micropython")
     linked: list[Library] = libraries()
     flags = [*variant.flags, "-I.", f"-I{ROOT}/micropython-port", f"-isystem{top}"]
@@ -100,7 +113,7 @@ def add_micropython(plan: NinjaFile, variant: Variant) -> list[str]:
     upstream = sorted(top.glob("py/*.c"))
     upstream += [top / f"extmod/{name}.c" for name in EXTMOD]
     upstream += [top / f"shared/{name}.c" for name in SHARED]
-    ours = sorted([*ROOT.glob("micropython-port/**/*.c"), *ROOT.glob("modules/native/*.c")])
+    ours = _own_sources(variant)
     headers = _add_generated_headers(plan, [*upstream, *ours], flags)
 
     # Its assertions are for its own developers, and they slow the VM down.
@@ -112,6 +125,10 @@ def add_micropython(plan: NinjaFile, variant: Variant) -> list[str]:
     objects += [
         plan.compile(path, upstream_flags, headers) for each in linked for path in each.sources
     ]
-    return objects + [
+    objects += [
         plan.compile(path, [*flags, "-DNDEBUG", *variant.own_flags], headers) for path in ours
     ]
+    programs = {apps.PROGRAM: objects}
+    if nfs:
+        programs[apps.PROGRAM_WITH_NFS] = objects + add_nfs(plan, flags, variant.own_flags, headers)
+    return programs

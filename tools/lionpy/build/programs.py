@@ -17,19 +17,19 @@ def _program_of(source: Path) -> str:
 
 
 def all_programs() -> list[str]:
-    return [*map(_program_of, TRUSTED_SOURCES), apps.PROGRAM]
+    return [*map(_program_of, TRUSTED_SOURCES), apps.PROGRAM, apps.PROGRAM_WITH_NFS]
 
 
 def file_name(program: str) -> str:
     return "-".join(program.split("/")[1:]) + ".elf"
 
 
-def plan_programs(variant: Variant) -> NinjaFile:
+def plan_programs(variant: Variant, *, nfs: bool = True) -> NinjaFile:
     plan = NinjaFile(variant.folder)
     flags = [*variant.flags, *variant.own_flags]
     runtime = [plan.compile(path, flags) for path in variant.runtime]
     objects = {_program_of(path): [plan.compile(path, flags)] for path in TRUSTED_SOURCES}
-    objects[apps.PROGRAM] = add_micropython(plan, variant)
+    objects |= add_micropython(plan, variant, nfs=nfs)
     for program, own in objects.items():
         inputs: list[str | Path] = [*own, *runtime, *variant.libraries]
         plan.link(file_name(program), inputs, variant.link_flags, *ROOT.glob("lib/arch/*/*.ld"))
@@ -38,7 +38,8 @@ def plan_programs(variant: Variant) -> NinjaFile:
 
 def build_programs(variant: Variant, programs: Iterable[str]) -> list[Path]:
     names = sorted(map(file_name, programs))
-    plan_programs(variant).build(names, f"for {variant.name}")
+    nfs = file_name(apps.PROGRAM_WITH_NFS) in names
+    plan_programs(variant, nfs=nfs).build(names, f"for {variant.name}")
     return [variant.folder / name for name in names]
 
 

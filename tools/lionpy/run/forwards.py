@@ -52,7 +52,7 @@ class Route:
 
 
 class Forwards:
-    def __init__(self, system: System, extra: Sequence[Forward]) -> None:
+    def __init__(self, system: System, extra: Sequence[Forward], *, hint: bool) -> None:
         """One of `extra` replaces the system file's own to the same port of an app."""
         networks = {app.name: app.settings.network for app in system.apps if app.settings.network}
         if extra and not networks:
@@ -66,6 +66,7 @@ class Forwards:
             if (forward.protocol, forward.guest_port) not in replaced
         ]
         self._addresses: dict[str, str] = {}
+        self._hints_left = int(hint)
         self.routes = []
         for forward, app in wanted:
             holder = _reserve(forward)
@@ -81,6 +82,9 @@ class Forwards:
             matches = (route.forward.protocol, route.forward.guest_port) == (protocol, port)
             if matches and route.app in (None, app):
                 route.app, route.listening = app, True
+        if self._hints_left and protocol == "tcp" and not any(r.listening for r in self.routes):
+            self._hints_left -= 1
+            say(f"{app} listens on port {port}; to reach it from here, add --forward 8080:{port}")
         self._open_routes(qemu, app)
 
     def _open_routes(self, qemu: Qemu, app: str) -> None:

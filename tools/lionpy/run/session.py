@@ -17,6 +17,11 @@ FAULT_STATUS = 70  # EX_SOFTWARE
 LAST_WORDS_S = 0.2  # After a fault, output may still be on its way through the queues.
 
 
+def _text(words: list[int]) -> str:
+    packed = b"".join(word.to_bytes(8, "little") for word in words)
+    return "".join(filter(str.isprintable, packed.decode(errors="replace")))
+
+
 class Session:
     def __init__(
         self, system: System, machine: Machine, console: Console, forwards: Forwards
@@ -92,9 +97,10 @@ class Session:
             say(f"{name} ended with status {words[0] & 0xFF}")
 
     def _on_panic(self, name: str, words: list[int]) -> None:
-        packed = b"".join(word.to_bytes(8, "little") for word in words)
-        reason = bytes(byte for byte in packed if ord(" ") <= byte <= ord("~")).decode()
-        self._fault = self._fault or f'protection domain "{name}" faulted: {reason}'
+        self._fault = self._fault or f'protection domain "{name}" faulted: {_text(words)}'
+
+    def _on_notice(self, name: str, words: list[int]) -> None:
+        say(f"{name}: {_text(words)}")
 
     def _on_memory_fault(self, name: str, words: list[int]) -> None:
         cause = f"bad memory access at {words[1]:#x}, by the instruction at {words[0]:#x}"

@@ -23,6 +23,7 @@ class Memory:
     address: int
     bytes: int
     dma_address: int
+    dma_end: int
 
 
 @dataclass(frozen=True)

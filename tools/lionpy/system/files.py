@@ -80,7 +80,10 @@ def files_of_folder(
 def files_beside_script(script: Path) -> Files:
     try:
         files = files_of_folder(
-            script.parent, bytes_max=SCRIPT_FOLDER_BYTES_MAX, entries_max=SCRIPT_FOLDER_ENTRIES_MAX
+            script.parent,
+            lambda path: is_public(path) and is_for_app(path),
+            bytes_max=SCRIPT_FOLDER_BYTES_MAX,
+            entries_max=SCRIPT_FOLDER_ENTRIES_MAX,
         )
     except (TooMuchError, OSError) as reason:
         say(f"only Python modules go to the board with {script.name}: {reason}")

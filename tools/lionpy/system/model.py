@@ -18,6 +18,7 @@ class App:
     files: Files = field(default_factory=dict)
     script: str = ""  # run in place of boot.py and main.py
     reads_console: bool = False
+    shared_files: dict[str, Files] = field(default_factory=dict)  # by the shared folder's name
 
     @property
     def mac(self) -> bytes:

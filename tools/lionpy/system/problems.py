@@ -3,6 +3,7 @@
 import contextlib
 import difflib
 import json
+import re
 import tomllib
 import typing
 from collections.abc import Iterable
@@ -12,7 +13,7 @@ from typing import Any, NamedTuple
 from pydantic import ValidationError
 
 from lionpy.messages import UserError
-from lionpy.system.schema import SystemFile, Table
+from lionpy.system.schema import Network, SystemFile, Table
 
 Place = tuple[str | int, ...]
 
@@ -58,10 +59,33 @@ def _keys_at(place: Place) -> list[str]:
     parts = iter(place)
     for part in parts:
         annotation = table.model_fields[str(part)].annotation
-        if typing.get_origin(annotation) in (dict, list):
-            next(parts, None)
+        if {typing.get_origin(each) for each in (annotation, *typing.get_args(annotation))} & {
+            dict,
+            list,
+        }:
+            next(parts, None)  # a name or an index
         table = _tables_in(annotation)[0]
     return [field.alias or name for name, field in table.model_fields.items()]
+
+
+def _fix_for_key(key: str, table: Place) -> str:
+    if table and key in SystemFile.model_fields:
+        return "move it to the top of the file, above every [table]"
+    if len(table) == 2 and key in Network.model_fields:
+        return f"it belongs to the network: network = {{ {key} = ... }}"
+    return nearest(key, _keys_at(table))
+
+
+def syntax_fix(complaint: str, line: str) -> str:
+    if re.search(r"=\s*(True|False)\b", line):
+        return "write true and false in lower case"
+    if "\\" in line:
+        return "write paths with /"
+    if line.count("{") > line.count("}"):
+        return "keep a { table } on one line, or give it a [heading] of its own"
+    if "twice" in complaint or "overwrite" in complaint:
+        return "write each table and each key only once"
+    return 'write key = value, with text in "straight quotes"'
 
 
 def from_validation(error: ValidationError) -> Problem:
@@ -70,7 +94,7 @@ def from_validation(error: ValidationError) -> Problem:
     place = tuple(part for part in first["loc"] if part != "[key]")
     key, kind = str(place[-1]), first["type"]
     if kind == "extra_forbidden":
-        return Problem(place, f'unknown key "{dotted(place)}"', nearest(key, _keys_at(place[:-1])))
+        return Problem(place, f'unknown key "{dotted(place)}"', _fix_for_key(key, place[:-1]))
     if kind == "missing":
         return Problem(place, f'"{dotted(place)}" is missing', _EXAMPLES.get(key, f"add {key}"))
     given = f"{dotted(place)}: {json.dumps(first['input'], default=str, ensure_ascii=False)[:80]}"
@@ -88,7 +112,11 @@ def from_validation(error: ValidationError) -> Problem:
 def _depth(data: Any, place: Place) -> int:
     """How many of the place's keys the data has."""
     for depth, part in enumerate(place):
-        if not isinstance(data, dict) or part not in data:
+        if isinstance(part, int) and isinstance(data, dict):  # One table stood for a list.
+            continue
+        if part not in (
+            range(len(data)) if isinstance(data, list) else data if isinstance(data, dict) else ()
+        ):
             return depth
         data = data[part]
     return len(place)

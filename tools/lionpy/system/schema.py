@@ -4,7 +4,7 @@ from functools import partial
 from ipaddress import IPv4Address, IPv4Interface
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainValidator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator
 
 from lionpy.system import values
 from lionpy.system.values import GIB, KIB, MIB, Forward
@@ -12,6 +12,7 @@ from lionpy.system.values import GIB, KIB, MIB, Forward
 DEFAULT_BOARD = "qemu_virt_aarch64"
 
 Name = Annotated[str, PlainValidator(values.parse_name)]
+MountPoint = Annotated[str, PlainValidator(values.parse_mount_point)]
 Address = Annotated[IPv4Address | None, PlainValidator(values.parse_address)]
 
 
@@ -21,6 +22,15 @@ def _size(least: int, most: int) -> PlainValidator:
 
 def _table_or_switch(value: object) -> object:
     return ({} if value else None) if isinstance(value, bool) else value
+
+
+def _tables(value: object) -> object:
+    """One table stands for a list of one."""
+    return [value] if isinstance(value, dict) else value
+
+
+def _tables_or_switch(value: object) -> object:
+    return ([] if value else None) if isinstance(value, bool) else _tables(value)
 
 
 class Table(BaseModel):
@@ -38,14 +48,46 @@ class Network(Table):
     memory: Annotated[int, _size(1 * MIB, 64 * MIB)] = 4 * MIB
 
 
+class Mountable(Table):
+    mount: MountPoint | None = None
+    readonly: bool = False
+    required: bool = False
+
+
+class Disk(Mountable):
+    device: int = 1
+    partition: Annotated[int | str, PlainValidator(values.parse_partition)] = "auto"
+    cache: Annotated[int, _size(256 * KIB, 64 * MIB)] = 4 * MIB
+    format: Literal["fat", "exfat", "littlefs"] | None = None
+
+
+class Nfs(Mountable):
+    url: Annotated[str, PlainValidator(values.parse_nfs_url)]
+    mount: MountPoint
+    timeout: Annotated[int, Field(ge=1, le=3600)] = 30
+
+
+class SharedFolder(Table):
+    source: str
+
+
 class App(Table):
     source: str
     heap: Annotated[int, _size(256 * KIB, 1 * GIB)] = 16 * MIB
     console: bool = False
     network: Annotated[Network | None, BeforeValidator(_table_or_switch)] = None
     restart: Literal["never"] = "never"
+    disk: Annotated[list[Disk], BeforeValidator(_tables)] = []
+    nfs: Annotated[list[Nfs] | None, BeforeValidator(_tables_or_switch)] = None
+    shared: dict[Name, MountPoint] = {}
+    ramdisk: Annotated[int, _size(64 * KIB, 256 * MIB)] = 1 * MIB
+
+    def mount_points(self) -> list[str]:
+        grants = [*self.disk, *(self.nfs or [])]
+        return [*(grant.mount for grant in grants if grant.mount), *self.shared.values()]
 
 
 class SystemFile(Table):
     board: str = DEFAULT_BOARD
     apps: dict[Name, App]
+    shared: dict[Name, SharedFolder] = {}

@@ -19,8 +19,10 @@ from lionpy.system.problems import (
     from_validation,
     line_of,
     nearest,
+    syntax_fix,
 )
 from lionpy.system.schema import SystemFile
+from lionpy.system.storage_checks import check_disks, check_mounts
 from lionpy.system.values import KIB, format_size
 
 FILE_BYTES_MAX = 32 * KIB
@@ -84,6 +86,8 @@ CHECKS: list[Callable[[SystemFile, Board, Path], Iterator[Problem]]] = [
     _check_apps,
     _check_memory,
     _check_networks,
+    check_disks,
+    check_mounts,
 ]
 
 
@@ -96,7 +100,7 @@ def _parse(path: Path, text: str) -> dict[str, object]:
         what, _, position = str(error).partition(" (at ")
         line = re.match(r"line (\d+)", position)
         number = int(line[1]) if line else text.rstrip("\n").count("\n") + 1
-        fix = 'write each setting once, as key = value, with text in "straight quotes"'
+        fix = syntax_fix(what, text.split("\n")[number - 1])
         raise SystemFileError(path, text, number, f"not valid TOML: {what}", fix) from None
 
 
@@ -122,8 +126,17 @@ def read_system_file(path: Path, board_name: str | None) -> System:
     for check in CHECKS:
         for problem in check(file, board, path.parent):
             raise refusal(problem)
+    shared = {
+        name: files_of_folder(path.parent / each.source) for name, each in file.shared.items()
+    }
     apps = [
-        App(name, app, files_of_folder(path.parent / app.source), reads_console=app.console)
+        App(
+            name,
+            app,
+            files_of_folder(path.parent / app.source),
+            reads_console=app.console,
+            shared_files=shared,
+        )
         for name, app in file.apps.items()
     ]
     return System(board, apps)

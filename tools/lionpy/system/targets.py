@@ -1,6 +1,8 @@
 """The system behind each command: a script, a folder, the bare prompt, or a site."""
 
+import re
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from lionpy.messages import UserError
 from lionpy.places import ROOT
@@ -9,41 +11,91 @@ from lionpy.system.board import load_board
 from lionpy.system.files import files_beside_script, files_of_folder, is_public
 from lionpy.system.model import App, Files, System
 from lionpy.system.system_file import read_system_file
+from lionpy.system.values import parse_nfs_url
 
 WEBSERVER = ROOT / "webserver"
+DISKS_MAX = 4
+
+
+class Request(NamedTuple):
+    """What the command line says about a system that has no file."""
+
+    board: str | None
+    disk_count: int = 0
+
+
+def _disks(request: Request, *, for_site: bool = False) -> list[schema.Disk]:
+    if request.disk_count > DISKS_MAX:
+        raise UserError(f"a board takes at most {DISKS_MAX} disks")
+    return [
+        schema.Disk(
+            device=number,
+            mount=f"/disk{number}".removesuffix("1"),
+            readonly=for_site,
+            required=for_site,
+        )
+        for number in range(1, request.disk_count + 1)
+    ]
 
 
 def _single_app(
-    name: str, board: str | None, files: Files, *, script: str = "", repl: bool = False
+    request: Request, files: Files, *, name: str = "main", script: str = "", **grants: Any
 ) -> System:
-    settings = schema.App(source=".", console=repl, network=schema.Network())
-    app = App(name, settings, files, script, reads_console=True)
-    return System(load_board(board or schema.DEFAULT_BOARD), [app])
+    grants = {"network": schema.Network(), "disk": _disks(request)} | grants
+    app = App(name, schema.App(source=".", **grants), files, script, reads_console=True)
+    return System(load_board(request.board or schema.DEFAULT_BOARD), [app])
 
 
-def system_for_target(target: Path, board: str | None) -> System:
+def _check_script(script: Path) -> None:
+    try:
+        script.read_text(encoding="utf-8")
+    except UnicodeDecodeError:
+        raise UserError(f"{script} is not UTF-8 text; save it as UTF-8") from None
+
+
+def system_for_target(target: Path, request: Request) -> System:
     if (target / "system.toml").is_file():
-        return read_system_file(target / "system.toml", board)
+        return read_system_file(target / "system.toml", request.board)
     if (target / "main.py").is_file():
-        return _single_app("main", board, files_of_folder(target))
+        return _single_app(request, files_of_folder(target))
+    if (target / "index.html").is_file():
+        return system_for_site(str(target), request)
     if target.is_dir():
-        raise UserError(f"{target} has neither a system.toml nor a main.py")
+        raise UserError(f"{target} has no system.toml, main.py or index.html")
     if not target.is_file():
         raise UserError(f"there is no script or folder {target}")
     if target.suffix == ".toml":
-        return read_system_file(target, board)
-    return _single_app("main", board, files_beside_script(target), script=target.name)
+        return read_system_file(target, request.board)
+    _check_script(target)
+    return _single_app(request, files_beside_script(target), script=target.name)
 
 
-def system_for_repl(board: str | None) -> System:
-    return _single_app("main", board, {}, repl=True)
+def system_for_repl(request: Request) -> System:
+    return _single_app(request, {}, console=True)
 
 
-def system_for_site(folder: Path, board: str | None) -> System:
-    if not folder.is_dir():
-        raise UserError(f"there is no folder {folder} to serve")
-    site = files_of_folder(folder, is_public)
-    files = {f"site/{name}".rstrip("/"): path for name, path in site.items()}
-    files |= {"main.py": WEBSERVER / "serve_folder.py"}
+def _nfs_site(url: str) -> schema.Nfs:
+    try:
+        parse_nfs_url(url)
+    except ValueError as error:
+        raise UserError(f'"{url}" {"; ".join(error.args)}') from None
+    # The user means this machine, which the board knows by another address.
+    url = re.sub(r"^nfs://(127\.0\.0\.1|localhost)(?=[:/])", "nfs://10.0.2.2", url)
+    return schema.Nfs(url=url, mount="/site", readonly=True, required=True, timeout=10)
+
+
+def system_for_site(place: str | None, request: Request) -> System:
+    """`place` is a folder or an NFS address; with neither, the site is the disk."""
+    if (place is not None) + request.disk_count != 1:
+        raise UserError("give one thing to serve: a folder, an nfs:// address, or --disk IMAGE")
+    files = {"main.py": WEBSERVER / "serve_folder.py"}
     files |= {"static_site.py": WEBSERVER / "static_site.py"}
-    return _single_app("web", board, files, repl=True)
+    grants: dict[str, Any] = {"disk": _disks(request, for_site=True)}
+    if place and place.startswith("nfs:"):
+        grants["nfs"] = [_nfs_site(place)]
+    elif place is not None:
+        if not Path(place).is_dir():
+            raise UserError(f"there is no folder {place} to serve")
+        site = files_of_folder(Path(place), is_public)
+        files |= {f"site/{name}".rstrip("/"): path for name, path in site.items()}
+    return _single_app(request, files, name="web", console=True, **grants)

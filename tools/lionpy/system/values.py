@@ -83,3 +83,28 @@ def parse_name(text: object) -> str:
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,31}", str(text)):
         raise ValueError("is not a valid name", "use 1 to 32 ASCII letters, digits, - and _")
     return str(text)
+
+
+def parse_mount_point(text: object) -> str:
+    path = str(text).rstrip("/") or str(text)
+    names = path.split("/")[1:]
+    if not path.startswith("/") or (path != "/" and {"", ".", ".."} & set(names)) or "\0" in path:
+        raise ValueError("is not a place to mount", 'write a path from the root, such as "/data"')
+    if len(path.encode()) > 63:
+        raise ValueError("is too long", "keep it to 63 bytes")
+    return path
+
+
+def parse_partition(value: object) -> int | str:
+    if value in ("auto", "whole") or (type(value) is int and 1 <= value <= 128):
+        return value  # type: ignore[return-value]
+    raise ValueError("is not a partition", 'write a number from 1 to 128, "auto" or "whole"')
+
+
+def parse_nfs_url(text: object) -> str:
+    option = r"(version=[34]|(nfsport|mountport|uid|gid)=[0-9]{1,10})"
+    pattern = rf"nfs://[A-Za-z0-9.-]{{2,}}(:[0-9]{{1,5}})?/[^?\0]*(\?{option}(&{option})*)?"
+    if not re.fullmatch(pattern, str(text)) or len(str(text).encode()) > 500:
+        fix = "write nfs://HOST[:PORT]/EXPORT; after a ? may come version, mountport, uid and gid"
+        raise ValueError("is not an NFS address", fix)
+    return str(text)

@@ -8,6 +8,7 @@ from lionpy.system.values import KIB, MIB
 from lionpy.wiring.graph import Domain, Graph, Priority
 
 PROGRAM = "micropython-port/micropython"
+PROGRAM_WITH_NFS = f"{PROGRAM}-nfs"
 NO_CHANNEL = 255  # APP_NO_CHANNEL in micropython-port/config.h
 STACK_BYTES = 1 * MIB
 BUNDLE_SPARE_BYTES = 256 * KIB
@@ -18,8 +19,14 @@ class Client(NamedTuple):
     domain: Domain
 
 
+def _c_heap_bytes(app: App) -> int:
+    """For file systems' own needs: open files, listings, FAT's index, and NFS's messages."""
+    return 2 * MIB * (1 + len(app.settings.disk) + 3 * (app.settings.nfs is not None))
+
+
 def add_app(graph: Graph, app: App, kernel: str, *, crlf: bool) -> Client:
-    domain = graph.add_domain(app.name, PROGRAM, "app_config_t", Priority.APP)
+    program = PROGRAM if app.settings.nfs is None else PROGRAM_WITH_NFS
+    domain = graph.add_domain(app.name, program, "app_config_t", Priority.APP)
     packed = pack_bundle(app.files)
     bundle = graph.add_region(f"{app.name}.bundle", len(packed) + BUNDLE_SPARE_BYTES, packed)
     domain.config = {
@@ -27,10 +34,12 @@ def add_app(graph: Graph, app: App, kernel: str, *, crlf: bool) -> Client:
         "board": graph.board.name.encode(),
         "kernel": kernel.encode(),
         "script": app.script.encode(),
+        "folder": b"/rom" if app.files else b"/",
         "repl": app.settings.console,
         "crlf": crlf,
         "stack": graph.private(domain, "stack", STACK_BYTES),
         "heap": graph.private(domain, "heap", app.settings.heap) | {"bytes": app.settings.heap},
+        "c_heap": graph.private(domain, "c_heap", _c_heap_bytes(app)),
         "bundle": domain.region(bundle, writable=False),
         "rtc": NO_CHANNEL,
     }

@@ -1,5 +1,6 @@
 """Protection domains, the regions that they map, and the channels between them."""
 
+import string
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, NamedTuple
@@ -137,7 +138,7 @@ class Graph:
 
     def add_driver(self, device_class: str, config_type: str, priority: int) -> Domain:
         device = self.board.devices[device_class]
-        program = f"drivers/{device_class}/{device.driver}"
+        program = f"drivers/{device_class.rstrip(string.digits)}/{device.driver}"
         driver = self.add_domain(f"{device_class}_driver", program, config_type, priority)
         driver.config = {"device": self._take_device(driver, device_class), **device.settings}
         return driver
@@ -148,14 +149,21 @@ class Graph:
         config = {}
         if device.address is not None:
             offset = device.address % PAGE_BYTES
-            page = Region(f"{device_class}.registers", PAGE_BYTES, device.address - offset)
-            page.is_device = True
-            self.regions.append(page)
+            page = self._register_page(device_class, device.address - offset)
             config["registers"] = owner.map(page, writable=True) + offset
         if device.irq is not None:
             config["irq"] = owner.new_channel()
             owner.irqs[config["irq"]] = device.irq
         return config
+
+    def _register_page(self, device_class: str, address: int) -> Region:
+        for region in self.regions:
+            if region.physical_address == address:
+                return region
+        self.regions.append(
+            Region(f"{device_class}.registers", PAGE_BYTES, address, is_device=True)
+        )
+        return self.regions[-1]
 
     def add_region(self, name: str, size: int, prefill: bytes | None = None) -> Region:
         self.regions.append(Region(name, size, prefill=prefill))
@@ -166,6 +174,8 @@ class Graph:
         region = self.add_region(name, size)
         region.physical_address = round_up(self._next_dma_address, region.page_bytes)
         self._next_dma_address = region.physical_address + region.size
+        if self._next_dma_address > self.board.memory.dma_end:
+            raise UserError(f"{self.board.name} has too little memory for these disk caches")
         return region
 
     def private(self, owner: Domain, purpose: str, size: int = PAGE_BYTES) -> Config:

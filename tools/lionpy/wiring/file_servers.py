@@ -1,0 +1,62 @@
+"""File systems that an app reaches through a server: shared folders, and NFS exports."""
+
+from lionpy.bundle import pack_bundle
+from lionpy.system.values import KIB
+from lionpy.wiring.apps import Client
+from lionpy.wiring.block import mount_config
+from lionpy.wiring.graph import Config, Domain, Graph, Priority
+
+QUEUE_BYTES = 32 * KIB
+DATA_BYTES = 64 * KIB
+
+
+def _add_server(graph: Graph, name: str, packed: bytes) -> Domain:
+    server = graph.add_domain(
+        f"{name}_files", "services/files/server", "file_server_config_t", Priority.COPIER
+    )
+    bundle = graph.add_region(f"{server.name}.bundle", len(packed), packed)
+    server.config = {
+        "bundle": server.region(bundle, writable=False),
+        "state": graph.private(server, "state"),
+        "clients": [],
+    }
+    return server
+
+
+def _connect(graph: Graph, client: Domain, server: Domain) -> Config:
+    name = f"{client.name}.to.{server.name}"
+    commands, completions = (
+        graph.add_region(f"{name}.{role}", QUEUE_BYTES) for role in ("commands", "completions")
+    )
+    data = graph.add_region(f"{name}.data", DATA_BYTES)
+    near, far = (
+        {
+            "commands": domain.map(commands, writable=True),
+            "completions": domain.map(completions, writable=True),
+            "data": domain.region(data, writable=True),
+            "channel": channel,
+        }
+        for domain, channel in zip((client, server), graph.connect(client, server), strict=True)
+    )
+    server.config["clients"].append(far)
+    server.config["client_count"] = len(server.config["clients"])
+    return near
+
+
+def wire_shared(graph: Graph, clients: list[Client]) -> None:
+    servers: dict[str, Domain] = {}
+    for app, client in clients:
+        client.config["shared"] = []
+        for name, path in app.settings.shared.items():
+            if name not in servers:
+                servers[name] = _add_server(graph, name, pack_bundle(app.shared_files[name]))
+            server = _connect(graph, client, servers[name])
+            client.config["shared"].append({"server": server, "mount": {"path": path.encode()}})
+
+
+def wire_nfs(_: Graph, clients: list[Client]) -> None:
+    for app, client in clients:
+        client.config["nfs"] = [
+            {"url": nfs.url.encode(), "timeout_ms": nfs.timeout * 1000, "mount": mount_config(nfs)}
+            for nfs in app.settings.nfs or []
+        ]
