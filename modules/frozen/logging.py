@@ -1,0 +1,281 @@
+"""The everyday part of CPython's logging: named loggers, levels, handlers and formats.
+
+logging.basicConfig(level=logging.INFO)
+logging.getLogger("pump").info("running at %d rpm", 900)
+"""
+
+import io
+import sys
+import time
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+NOTSET = 0
+DEBUG = 10
+INFO = 20
+WARNING = 30
+ERROR = 40
+CRITICAL = 50
+BASIC_FORMAT = "%(levelname)s:%(name)s:%(message)s"
+
+_level_names = dict(zip(range(0, 60, 10), "NOTSET DEBUG INFO WARNING ERROR CRITICAL".split()))
+
+
+def addLevelName(level: int, name: str) -> None:
+    _level_names[level] = name
+
+
+def getLevelName(level: int) -> str:
+    return _level_names.get(level, f"Level {level}")
+
+
+def _level_number(level: int | str) -> int:
+    if isinstance(level, int):
+        return level
+    for number, name in _level_names.items():
+        if name == level:
+            return number
+    raise ValueError(f"unknown level: {level!r}")
+
+
+def _print_exception(error: BaseException, file: "Any") -> None:
+    sys.print_exception(error, file)  # type: ignore[attr-defined]
+
+
+def _exception_of(exc_info: "Any") -> BaseException | None:
+    if isinstance(exc_info, BaseException):
+        return exc_info
+    if isinstance(exc_info, tuple):
+        return _exception_of(exc_info[1])
+    return sys.exc_info()[1] if exc_info and hasattr(sys, "exc_info") else None
+
+
+class LogRecord:
+    def __init__(
+        self, name: str, level: int, msg: object, args: "Any", error: BaseException | None
+    ) -> None:
+        self.name = name
+        self.levelno = level
+        self.levelname = getLevelName(level)
+        self.msg = msg
+        self.args = args[0] if len(args) == 1 and isinstance(args[0], dict) and args[0] else args
+        self.exc_info = None if error is None else (type(error), error, None)
+        now_ms = time.time_ns() // 1_000_000
+        self.created = now_ms / 1000
+        self.msecs = now_ms % 1000
+
+    def getMessage(self) -> str:
+        return str(self.msg) % self.args if self.args else str(self.msg)
+
+
+class Formatter:
+    def __init__(self, fmt: str | None = None, datefmt: str | None = None) -> None:
+        self.fmt = fmt or "%(message)s"
+        self.datefmt = datefmt
+
+    def formatTime(self, record: LogRecord, datefmt: str | None = None) -> str:
+        from datetime import datetime
+
+        moment = datetime.fromtimestamp(int(record.created))
+        return moment.strftime(datefmt) if datefmt else f"{moment},{record.msecs:03}"
+
+    def format(self, record: LogRecord) -> str:
+        fields = dict(record.__dict__, message=record.getMessage())
+        if "%(asctime)" in self.fmt:
+            fields["asctime"] = self.formatTime(record, self.datefmt)
+        text = self.fmt % fields
+        if record.exc_info:
+            traceback = io.StringIO()
+            _print_exception(record.exc_info[1], traceback)
+            text += "\n" + traceback.getvalue().rstrip()
+        return text
+
+
+class Handler:
+    def __init__(self, level: int | str = NOTSET) -> None:
+        self.level = _level_number(level)
+        self.formatter: Formatter | None = None
+
+    def setLevel(self, level: int | str) -> None:
+        self.level = _level_number(level)
+
+    def setFormatter(self, formatter: Formatter) -> None:
+        self.formatter = formatter
+
+    def format(self, record: LogRecord) -> str:
+        return (self.formatter or Formatter()).format(record)
+
+    def handle(self, record: LogRecord) -> None:
+        try:
+            self.emit(record)
+        except Exception as failure:  # A bad format or a full disk must not stop the program.
+            print("--- Logging error ---", file=sys.stderr)
+            _print_exception(failure, sys.stderr)
+
+    def emit(self, record: LogRecord) -> None:
+        raise NotImplementedError("a handler must define emit")
+
+    def close(self) -> None:
+        pass
+
+
+class NullHandler(Handler):
+    def emit(self, record: LogRecord) -> None:
+        pass
+
+
+class StreamHandler(Handler):
+    def __init__(self, stream: "Any" = None) -> None:
+        super().__init__()
+        self.stream = sys.stderr if stream is None else stream
+        self.terminator = "\n"
+
+    def emit(self, record: LogRecord) -> None:
+        self.stream.write(self.format(record) + self.terminator)
+
+
+class FileHandler(StreamHandler):
+    def __init__(self, filename: str, mode: str = "a", encoding: str | None = None) -> None:
+        super().__init__(open(filename, mode))  # noqa: SIM115
+
+    def emit(self, record: LogRecord) -> None:
+        super().emit(record)
+        self.stream.flush()  # A board is switched off, not shut down.
+
+    def close(self) -> None:
+        self.stream.close()
+
+
+class Logger:
+    def __init__(self, name: str, level: int | str = NOTSET) -> None:
+        self.name = name
+        self.level = _level_number(level)
+        self.parent: Logger | None = None
+        self.propagate = True
+        self.handlers: list[Handler] = []
+
+    def setLevel(self, level: int | str) -> None:
+        self.level = _level_number(level)
+
+    def getEffectiveLevel(self) -> int:
+        return self.level or (self.parent.getEffectiveLevel() if self.parent else NOTSET)
+
+    def isEnabledFor(self, level: int) -> bool:
+        return level >= self.getEffectiveLevel()
+
+    def addHandler(self, handler: Handler) -> None:
+        if handler not in self.handlers:
+            self.handlers.append(handler)
+
+    def removeHandler(self, handler: Handler) -> None:
+        if handler in self.handlers:
+            self.handlers.remove(handler)
+
+    def hasHandlers(self) -> bool:
+        return bool(self._reachable_handlers())
+
+    def _reachable_handlers(self) -> list[Handler]:
+        inherited = self.parent._reachable_handlers() if self.parent and self.propagate else []
+        return self.handlers + inherited
+
+    def log(
+        self,
+        level: int,
+        msg: object,
+        *args: object,
+        exc_info: object = None,
+        extra: dict[str, object] | None = None,
+    ) -> None:
+        if not self.isEnabledFor(level):
+            return
+        record = LogRecord(self.name, level, msg, args, _exception_of(exc_info))
+        for name, value in (extra or {}).items():
+            setattr(record, name, value)
+        for handler in self._reachable_handlers() or [lastResort]:
+            if level >= handler.level:
+                handler.handle(record)
+
+    def debug(self, msg: object, *args: object, **options: "Any") -> None:
+        self.log(DEBUG, msg, *args, **options)
+
+    def info(self, msg: object, *args: object, **options: "Any") -> None:
+        self.log(INFO, msg, *args, **options)
+
+    def warning(self, msg: object, *args: object, **options: "Any") -> None:
+        self.log(WARNING, msg, *args, **options)
+
+    def error(self, msg: object, *args: object, **options: "Any") -> None:
+        self.log(ERROR, msg, *args, **options)
+
+    def critical(self, msg: object, *args: object, **options: "Any") -> None:
+        self.log(CRITICAL, msg, *args, **options)
+
+    def exception(
+        self, msg: object, *args: object, exc_info: object = True, **options: "Any"
+    ) -> None:
+        self.log(ERROR, msg, *args, exc_info=exc_info, **options)
+
+
+root = Logger("root", WARNING)
+lastResort = StreamHandler()
+lastResort.setLevel(WARNING)
+_loggers = {"": root, "root": root}
+
+
+def getLogger(name: str | None = None) -> Logger:
+    name = name or ""
+    if name not in _loggers:
+        _loggers[name] = Logger(name)
+        _loggers[name].parent = getLogger(name.rpartition(".")[0])
+    return _loggers[name]
+
+
+def basicConfig(
+    *,
+    level: int | str | None = None,
+    format: str = BASIC_FORMAT,
+    datefmt: str | None = None,
+    stream: object = None,
+    filename: str | None = None,
+    filemode: str = "a",
+    encoding: str | None = None,
+    handlers: list[Handler] | None = None,
+    force: bool = False,
+) -> None:
+    """Set the root logger up, unless it already has a handler and `force` is false."""
+    while force and root.handlers:
+        root.handlers.pop().close()
+    if root.handlers:
+        return
+    if handlers is None:
+        handlers = [FileHandler(filename, filemode) if filename else StreamHandler(stream)]
+    for handler in handlers:
+        handler.setFormatter(handler.formatter or Formatter(format, datefmt))
+        root.addHandler(handler)
+    if level is not None:
+        root.setLevel(level)
+
+
+def shutdown() -> None:
+    for logger in _loggers.values():
+        while logger.handlers:
+            logger.handlers.pop().close()
+
+
+def _on_root(method: "Any") -> "Any":
+    def call(*args: object, **options: object) -> None:
+        basicConfig()
+        method(*args, **options)
+
+    return call
+
+
+log = _on_root(root.log)
+debug = _on_root(root.debug)
+info = _on_root(root.info)
+warning = _on_root(root.warning)
+error = _on_root(root.error)
+critical = _on_root(root.critical)
+exception = _on_root(root.exception)

@@ -1,0 +1,92 @@
+"""The board's datetime against CPython's: the same expressions, on seeded values."""
+
+import datetime
+import random
+
+import pytest
+
+SEED = 1
+CASES = 12
+EVALUATE = """
+def outcome(expression, names):
+    try:
+        return repr(eval(expression, names))
+    except (ValueError, TypeError, OverflowError, ZeroDivisionError) as error:
+        return type(error).__name__
+
+def outcomes(expressions, cases):
+    names = {}
+    exec("from datetime import *", names)
+    compiled = [compile(expression, "", "eval") for expression in expressions]
+    for case in cases:
+        exec(case, names)
+        yield [outcome(expression, names) for expression in compiled]
+"""
+EXPRESSIONS = {
+    "timedelta": """
+        s; str(s); -s; abs(s); s + t; s - t; s * n; n * s; s * x; s / x; s / n; s // n; s // t
+        s % t; divmod(s, t); s < t; s >= t; s != t; bool(s); s / s
+        timedelta(hours=x, weeks=n, milliseconds=x); int(timedelta(x).total_seconds()); s + 1
+        s == 1; timedelta.max + abs(t); len({s, s + t - t})""",
+    "date": """
+        d; str(d); d + t; t + d; d - t; d - b.date(); d.toordinal(); d.weekday(); d.ctime()
+        tuple(d.isocalendar()); tuple(d.timetuple()); date.fromordinal(d.toordinal()); d == a
+        d < b.date(); d.replace(day=31); d.replace(month=2, day=29); date.fromisoformat(str(d))
+        date.fromisoformat(str(d).replace("-", "")); date(n, n, n); date(x, 1, 1)""",
+    "time": """
+        c; str(c); c.isoformat("milliseconds"); c < b.timetz(); c == b.timetz(); c.utcoffset()
+        c.tzname(); time.fromisoformat(str(c)); c.replace(minute=n, fold=1); a.time()
+        c.strftime("%I %p %f %z %Z"); time.fromisoformat(str(c)[: n % 6])""",
+    "datetime": """
+        a; str(a); a + t; t + a; a - t; a - b; a < b; a == b; a.tzinfo; a.isoformat("_", "minutes")
+        datetime.fromisoformat(a.isoformat()); datetime.combine(d, c) == a; tuple(a.timetuple())
+        a.tzinfo and a.astimezone(z); a.tzinfo and len({a, a.astimezone(z)}); isinstance(a, date)
+        a.tzinfo and int(a.replace(microsecond=0).timestamp()); a.replace(year=n, tzinfo=z)
+        datetime.fromtimestamp(n * 10**7 + x, z); datetime.fromisoformat(str(d) + "T01:02:03.5Z")
+        a.strftime("%a %A %b %B %d %H %j %m %M %S %u %U %V %w %W %y %z %%z %T %D")
+        datetime.max - abs(t); datetime.fromisoformat(str(d)); datetime.fromisoformat("today")""",
+}
+
+
+def random_case(generator):
+    pick, between = generator.choice, generator.randint
+
+    def zone():
+        return f"timezone(timedelta(minutes={pick([0, between(-1439, 1439)])}))"
+
+    def moment():
+        year = pick([1900, 2000, 2024, between(1000, 9998)])
+        day = datetime.date(year, 1, 1) + datetime.timedelta(pick([0, 59, 364, between(0, 364)]))
+        clock = between(0, 23), between(0, 59), pick([0, 59]), pick([0, between(0, 999_999)])
+        return f"datetime(*{day.timetuple()[:3] + clock}, tzinfo={pick([None, zone(), zone()])})"
+
+    def span():
+        return f"timedelta(microseconds={between(-9, 9) * between(0, 10 ** between(0, 18))})"
+
+    return (
+        f"a = {moment()}; b = {moment()}; s = {span()}; t = {span()}; z = {zone()}; "
+        f"n = {between(-20, 70)}; x = {between(-999, 999)} / 64; d = a.date(); c = a.timetz()"
+    )
+
+
+@pytest.mark.parametrize("subject", EXPRESSIONS)
+def test_it_agrees_with_cpython(board, subject):
+    generator = random.Random(f"{SEED} {subject}")
+    cases = [random_case(generator) for _ in range(CASES)]
+    expressions = [
+        each.strip() for each in EXPRESSIONS[subject].strip().replace("\n", ";").split(";")
+    ]
+    host = {}
+    exec(EVALUATE, host)
+    board.execute(EVALUATE)
+    board.execute(f"found = outcomes({expressions}, {cases})")
+    for case, theirs in zip(cases, host["outcomes"](expressions, cases), strict=True):
+        ours = board.value("next(found)")
+        labelled = [dict(zip(expressions, each, strict=True)) for each in (ours, theirs)]
+        assert labelled[0] == labelled[1], case
+
+
+def test_now_is_the_boards_clock(board):
+    board.execute("from datetime import *; import time as clock")
+    before, now, after = board.value("clock.time(), datetime.now(UTC).timestamp(), clock.time()")
+    assert before <= now <= after + 1
