@@ -161,7 +161,11 @@ def test_the_demonstration_site(kernel, page):
         assert curl(f"{site}/logo.svg?[1-600]").count(b"<svg") == 600
         assert json.loads(curl(f"{site}/status.json"))["network"]["sockets"] < 10
 
+        run.type("app.requests_served > 600\rapp.requests_served = -2\r")
+        run.console.expect("True.*= -2.*--> ")
+        assert json.loads(curl(f"{site}/status.json"))["requests"] == -1
+
         run.type("\x03")
         run.console.expect(">>> ")
-        run.type("app.requests_served > 600\r\x04")
-        run.console.expect("True.*Serving")
+        run.type("\x04")
+        run.console.expect("Serving.*--> ")

@@ -1,9 +1,11 @@
 """The demonstration site: its files, and the figures behind its status page."""
 
+import asyncio
 import gc
 import sys
 import time
 
+import aiorepl
 import lions
 import network
 from lions import net, timer
@@ -30,5 +32,7 @@ def status(_: Request) -> tuple[dict[str, object], dict[str, str]]:
     return figures, {"Cache-Control": "no-store"}
 
 
-print("Serving. Ctrl-C stops for the REPL; Ctrl-D there starts again.")
+print("Serving. This prompt runs beside the site: try app.requests_served")
+print("Ctrl-C stops the site; Ctrl-D then starts it again.")
+asyncio.create_task(aiorepl.task())
 app.run(port=80)
