@@ -4,7 +4,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 RUN_PACKAGES := clang-19 lld-19 qemu-system-arm python3-venv xz-utils bzip2 patch dosfstools exfatprogs mtools
 TEST_PACKAGES := libclang-rt-19-dev clang-format-19 clang-tidy-19 chromium curl iproute2 openssl \
-	fdisk sleuthkit nfs-ganesha nfs-ganesha-vfs rpcbind
+	mosquitto mosquitto-clients fdisk sleuthkit nfs-ganesha nfs-ganesha-vfs rpcbind
 C_FILES = $(shell find drivers hosted lib micropython-port modules services tests -name '*.[ch]')
 
 .DEFAULT_GOAL := setup

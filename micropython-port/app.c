@@ -13,9 +13,30 @@
 #include "micropython-port/console.h"
 #include "micropython-port/heap.h"
 #include "micropython-port/net/stack.h"
+#include "modules/native/machine.h"
 #include "modules/native/mounts.h"
 
 static uint8_t exit_status;
+static app_reset_t last_reset = APP_RESET_POWER;
+static app_reset_t next_reset; /* 0 unless one was asked for */
+static nlr_buf_t *outermost_handler;
+
+app_reset_t app_reset_cause(void)
+{
+    return last_reset;
+}
+
+void app_reset(app_reset_t cause)
+{
+    next_reset = cause;
+    MP_STATE_THREAD(nlr_top) = outermost_handler;
+    nlr_jump(NULL);
+}
+
+void app_request_soft_reset(void)
+{
+    next_reset = APP_RESET_SOFT;
+}
 
 /* As CPython has it: no value is success, a number is itself, and anything else is a message. */
 static uint8_t status_of_system_exit(mp_obj_t exception)
@@ -40,6 +61,7 @@ static bool is_a(mp_obj_t exception, const mp_obj_type_t *type)
 void app_note_outcome(void *exception)
 {
     if (exception == NULL) {
+        next_reset = 0; /* The program caught the SystemExit. */
         exit_status = 0;
         heap_restore_reserve();
     } else if (is_a(exception, &mp_type_SystemExit)) {
@@ -55,7 +77,7 @@ void app_note_outcome(void *exception)
 static void prepare_interpreter(void)
 {
     heap_restore_reserve();
-    mount_all();
+    mount_all(last_reset != APP_RESET_SOFT);
     mp_vfs_chdir(mp_obj_new_str_from_cstr(app_config->folder));
     static const char *const module_folders[] = {"/rom", "/rom/lib", "/lib"};
     for (size_t index = 0; index < MP_ARRAY_SIZE(module_folders); index++) {
@@ -80,7 +102,7 @@ static void run_program(void)
     }
     run_file("boot.py");
     /* A tool that resets from the raw REPL wants the board to itself. */
-    if (exit_status == 0 && pyexec_mode_kind == PYEXEC_MODE_FRIENDLY_REPL) {
+    if (exit_status == 0 && next_reset == 0 && pyexec_mode_kind == PYEXEC_MODE_FRIENDLY_REPL) {
         run_file(app_config->folder[1] == '\0' ? "/main.py" : "/rom/main.py");
     }
 }
@@ -115,20 +137,35 @@ static void wait_for_network(void)
     mp_hal_set_interrupt_char(-1);
 }
 
-static MP_NOINLINE void run_interpreter(bool first)
+static void run_until_reset(void)
 {
-    mp_init();
-    readline_init0();
     exit_status = 0;
-    if (first && app_config->net.wait) {
+    if (last_reset == APP_RESET_POWER && app_config->net.wait) {
         run_guarded(wait_for_network);
     }
     run_guarded(prepare_interpreter);
     if (exit_status == 0) {
         run_guarded(run_program);
     }
-    while (app_config->repl && !run_guarded(run_repl)) {
+    while (app_config->repl && next_reset == 0 && !run_guarded(run_repl)) {
     }
+}
+
+static MP_NOINLINE void run_interpreter(void)
+{
+    mp_init();
+    readline_init0();
+    nlr_buf_t handler;
+    outermost_handler = &handler;
+    if (nlr_push(&handler) == 0) {
+        run_until_reset();
+        nlr_pop();
+    } else {
+        mp_hal_set_interrupt_char(-1);
+        pyexec_mode_kind = PYEXEC_MODE_FRIENDLY_REPL;
+    }
+    outermost_handler = NULL;
+    machine_stop_timers();
     storage_before_sweep();
     gc_sweep_all(); /* Finalisers close the sockets and files. */
     storage_after_sweep();
@@ -140,15 +177,21 @@ void app_run(void)
     clock_init();
     random_init();
     net_init();
-    for (bool first = true;; first = false) {
+    for (;;) {
         heap_init(__builtin_frame_address(0));
-        run_interpreter(first);
-        if (!app_config->repl) {
+        run_interpreter();
+        if (!app_config->repl && next_reset == 0) {
             net_drain();
             console_drain();
             pd_exit(exit_status);
         }
-        mp_hal_stdout_tx_str("MPY: soft reboot\r\n");
+        last_reset = next_reset != 0 ? next_reset : APP_RESET_SOFT;
+        next_reset = 0;
+        if (last_reset == APP_RESET_SOFT) {
+            mp_hal_stdout_tx_str("MPY: soft reboot\r\n");
+        } else if (last_reset == APP_RESET_WATCHDOG) {
+            pd_notice("reset by its watchdog");
+        }
     }
 }
 

@@ -8,3 +8,19 @@ static const app_config_t *const app_config = PD_CONFIG;
 
 /* The body of the Python coroutine. */
 _Noreturn void app_run(void);
+
+/* The numbers of machine.reset_cause(). */
+typedef enum {
+    APP_RESET_POWER = 1,
+    APP_RESET_HARD = 2,
+    APP_RESET_WATCHDOG = 3,
+    APP_RESET_SOFT = 5,
+} app_reset_t;
+
+app_reset_t app_reset_cause(void);
+
+/* Starts the program again, past every `except` and `finally`. Call it only where one may raise. */
+_Noreturn void app_reset(app_reset_t cause);
+
+/* Makes the SystemExit that follows start the program again. */
+void app_request_soft_reset(void);

@@ -17,6 +17,11 @@ void clock_init(void)
     }
 }
 
+void clock_set_ns(uint64_t time_ns)
+{
+    time_at_reset_ns = time_ns - timer_now_ns();
+}
+
 uint64_t mp_hal_time_ns(void)
 {
     return time_at_reset_ns + timer_now_ns();

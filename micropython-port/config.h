@@ -65,6 +65,7 @@ typedef struct {
     char name[64];
     char board[64];
     char kernel[16];
+    uint8_t unique_id[6];
     char script[256]; /* run in place of boot.py and main.py, unless empty */
     char folder[8];   /* the current one, at the start */
     bool repl;        /* when the program ends; otherwise the PD exits */

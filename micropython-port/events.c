@@ -7,6 +7,7 @@
 #include "micropython-port/console.h"
 #include "micropython-port/net/stack.h"
 #include "micropython-port/storage/worker.h"
+#include "modules/native/machine.h"
 
 /* Some tens of microseconds of bytecode, against a look that costs about a hundred instructions. */
 #define JUMPS_BETWEEN_LOOKS 1000
@@ -34,6 +35,12 @@ void events_serve(void)
     console_poll();
     net_poll(timer_now_ns());
     workers_poll();
+}
+
+void events_look(void)
+{
+    events_serve();
+    machine_poll();
 }
 
 /* A timeout that comes too soon costs one spare wake-up, and moving it would cost a call. */
@@ -74,7 +81,8 @@ void events_wait_aside(uint64_t deadline_ns)
 
 void events_wait_interruptibly(uint64_t deadline_ns)
 {
-    events_wait(deadline_ns);
+    events_wait(MIN(deadline_ns, machine_due_ns()));
+    machine_poll();
     /* Here, and not before the next wait, so that the caller sees what the callbacks did. */
     mp_handle_pending(true);
 }

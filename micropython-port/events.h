@@ -27,12 +27,15 @@ void events_wait_interruptibly(uint64_t deadline_ns);
 /* Serves what is due. It never sleeps, and with nothing due it makes no system call. */
 void events_serve(void);
 
+/* As events_serve, and runs machine's timers. Call it only where one may raise. */
+void events_look(void);
+
 extern int events_countdown;
 
 /* The VM's hook, at each jump and return. */
 static inline void events_count_down(void)
 {
     if (--events_countdown < 0) {
-        events_serve();
+        events_look();
     }
 }

@@ -160,10 +160,12 @@ def test_reads_and_appends_carry_on_across_a_restart(board, server):
                 log.write("line %d\\n" % n); log.flush()
                 read += reader.read(500)
                 if n == 200: print("restart now")
+                if n == 400: __import__("sys").stdin.read(1)  # so that it cannot finish first
         print(read == bytes(range(256)) * 1000)
     """)
-    board.console.expect("restart now\r\n")
+    board.console.expect("restart now\n")
     server.kill()
+    board.type("k")
     server.start()
     assert board.finish() == "True\n"
     assert (server.export / "log").read_text() == "".join(f"line {n}\n" for n in range(600))
@@ -177,21 +179,24 @@ def test_a_server_in_trouble_holds_up_only_its_own_task(board, server, url, trou
         code = """
             import asyncio
 
+            async def fail():
+                try:
+                    await fs.stat("/quick/x")
+                except OSError as error:
+                    return errno.errorcode[error.errno]
+
             async def main():
-                task, turns = asyncio.create_task(fs.stat("/quick/x")), 0
+                task, turns = asyncio.create_task(fail()), 0
                 while not task.done():
                     await asyncio.sleep_ms(1)
                     turns += 1
-                try:
-                    await task
-                except OSError as error:
-                    print(errno.errorcode[error.errno], turns > 10)
+                print(await task, turns > 10)
 
             asyncio.run(main())
         """
         assert board.execute(code) == "ETIMEDOUT True\n"
         board.begin("try: print('wait'); os.listdir('/nfs')\nexcept KeyboardInterrupt: print('ok')")
-        board.console.expect("wait\r\n")
+        board.console.expect("wait\n")
         board.type("\x03")
         assert board.finish() == "ok\n"
     finally:

@@ -10,12 +10,7 @@
 
 static mp_obj_t make_disk_volume(size_t index)
 {
-    static bool ram_is_formatted;
     disk_t *disk = disk_at(index);
-    if (index == APP_RAM_DISK && !ram_is_formatted) {
-        fs_job_result(disk_start_format(disk, APP_FORMAT_LITTLEFS));
-        ram_is_formatted = true;
-    }
     return fs_job_result(disk_start_mount(disk, disk->config->format_if_blank));
 }
 
@@ -67,8 +62,11 @@ static void mount_one(const app_mount_t *mount, mp_obj_t (*make)(size_t), size_t
     }
 }
 
-void mount_all(void)
+void mount_all(bool empty_ram)
 {
+    if (empty_ram && disk_at(APP_RAM_DISK) != NULL) {
+        fs_job_result(disk_start_format(disk_at(APP_RAM_DISK), APP_FORMAT_LITTLEFS));
+    }
     bundle_fs_mount();
     for (size_t index = 0; index <= APP_DISKS_MAX; index++) {
         mount_one(&app_config->disks[index].mount, make_disk_volume, index);

@@ -17,7 +17,8 @@ VERSION_HEADER = "genhdr/mpversion.h"
 EXTMOD = """
     modasyncio modbinascii moddeflate modframebuf modhashlib modheapq modjson modos modplatform
     modrandom modre modselect modtime moductypes modvfs vfs vfs_rom vfs_rom_file
-    vfs_blockdev vfs_fat vfs_fat_diskio vfs_fat_file vfs_lfs
+    vfs_blockdev vfs_fat vfs_fat_diskio vfs_fat_file vfs_lfs modmarshal modwebsocket virtpin
+    machine_mem machine_pinbase machine_pulse machine_signal
 """.split()
 SHARED = ["runtime/pyexec", "timeutils/timeutils"]
 ASYNCIO = ["__init__", "core", "event", "funcs", "lock"]

@@ -33,6 +33,7 @@ def add_app(graph: Graph, app: App, kernel: str, *, crlf: bool) -> Client:
         "name": app.name.encode(),
         "board": graph.board.name.encode(),
         "kernel": kernel.encode(),
+        "unique_id": list(app.mac),
         "script": app.script.encode(),
         "folder": b"/rom" if app.files else b"/",
         "repl": app.settings.console,
