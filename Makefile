@@ -2,8 +2,8 @@
 
 PYTHON ?= python3
 BIN := .venv/bin
-RUN_PACKAGES := clang-19 lld-19 qemu-system-arm python3-venv xz-utils
-TEST_PACKAGES := libclang-rt-19-dev clang-format-19 clang-tidy-19 chromium curl iproute2
+RUN_PACKAGES := clang-19 lld-19 qemu-system-arm python3-venv xz-utils bzip2
+TEST_PACKAGES := libclang-rt-19-dev clang-format-19 clang-tidy-19 chromium curl iproute2 openssl
 C_FILES = $(shell find drivers hosted lib micropython-port modules services tests -name '*.[ch]')
 
 .DEFAULT_GOAL := setup

@@ -36,6 +36,7 @@ typedef struct {
     region_t stack;
     region_t heap;
     region_t bundle;
+    region_t roots;            /* DER certificates, end to end; empty unless granted */
     serial_queue_t console_rx; /* with no ring if the app may not read the console */
     serial_queue_t console_tx;
     uint8_t timer;

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from lionpy.build import mbedtls
 from lionpy.build.sources import source
 from lionpy.places import ROOT
 
@@ -26,4 +27,4 @@ def _fatfs() -> Library:
 
 
 def libraries() -> list[Library]:
-    return [_lwip(), _fatfs()]
+    return [_lwip(), _fatfs(), Library(mbedtls.sources(), mbedtls.flags())]

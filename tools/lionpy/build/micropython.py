@@ -14,7 +14,7 @@ VERSION_HEADER = "genhdr/mpversion.h"
 
 EXTMOD = """
     modasyncio modbinascii moddeflate modframebuf modhashlib modheapq modjson modos modplatform
-    modrandom modre modselect modtime moductypes modvfs vfs vfs_rom vfs_rom_file
+    modrandom modre modselect modtime moductypes modvfs vfs vfs_rom vfs_rom_file modcryptolib
 """.split()
 SHARED = ["runtime/pyexec", "runtime/sys_stdio_mphal"]
 ASYNCIO = ["__init__", "core", "event", "funcs", "lock"]

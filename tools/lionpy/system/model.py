@@ -18,6 +18,7 @@ class App:
     files: Files = field(default_factory=dict)
     script: str = ""  # run in place of boot.py and main.py
     reads_console: bool = False
+    roots: bytes = b""  # the certificates that TLS trusts, as DER
 
     @property
     def mac(self) -> bytes:

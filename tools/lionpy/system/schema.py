@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainValidator
 
 from lionpy.system import values
+from lionpy.system.roots import parse_roots
 from lionpy.system.values import GIB, KIB, MIB, Forward
 
 DEFAULT_BOARD = "qemu_virt_aarch64"
@@ -43,6 +44,8 @@ class App(Table):
     heap: Annotated[int, _size(256 * KIB, 1 * GIB)] = 16 * MIB
     console: bool = False
     network: Annotated[Network | None, BeforeValidator(_table_or_switch)] = None
+    entropy: bool = True
+    roots: Annotated[bool | str, PlainValidator(parse_roots)] = False
     restart: Literal["never"] = "never"
 
 

@@ -20,6 +20,7 @@ from lionpy.system.problems import (
     line_of,
     nearest,
 )
+from lionpy.system.roots import read_roots
 from lionpy.system.schema import SystemFile
 from lionpy.system.values import KIB, format_size
 
@@ -80,10 +81,19 @@ def _check_networks(file: SystemFile, board: Board, _: Path) -> Iterator[Problem
             taken[claim] = (*place, key)
 
 
+def _check_roots(file: SystemFile, _: Board, folder: Path) -> Iterator[Problem]:
+    for name, app in file.apps.items():
+        try:
+            read_roots(app.roots, folder)
+        except ValueError as error:
+            yield Problem(("apps", name, "roots"), *error.args)
+
+
 CHECKS: list[Callable[[SystemFile, Board, Path], Iterator[Problem]]] = [
     _check_apps,
     _check_memory,
     _check_networks,
+    _check_roots,
 ]
 
 
@@ -123,7 +133,13 @@ def read_system_file(path: Path, board_name: str | None) -> System:
         for problem in check(file, board, path.parent):
             raise refusal(problem)
     apps = [
-        App(name, app, files_of_folder(path.parent / app.source), reads_console=app.console)
+        App(
+            name,
+            app,
+            files_of_folder(path.parent / app.source),
+            reads_console=app.console,
+            roots=read_roots(app.roots, path.parent),
+        )
         for name, app in file.apps.items()
     ]
     return System(board, apps)

@@ -8,6 +8,7 @@ from lionpy.system import schema
 from lionpy.system.board import load_board
 from lionpy.system.files import files_beside_script, files_of_folder, is_public
 from lionpy.system.model import App, Files, System
+from lionpy.system.roots import host_roots
 from lionpy.system.system_file import read_system_file
 
 WEBSERVER = ROOT / "webserver"
@@ -17,7 +18,7 @@ def _single_app(
     name: str, board: str | None, files: Files, *, script: str = "", repl: bool = False
 ) -> System:
     settings = schema.App(source=".", console=repl, network=schema.Network())
-    app = App(name, settings, files, script, reads_console=True)
+    app = App(name, settings, files, script, reads_console=True, roots=host_roots())
     return System(load_board(board or schema.DEFAULT_BOARD), [app])
 
 

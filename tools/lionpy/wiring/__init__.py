@@ -1,7 +1,7 @@
 """From a checked system to a graph of PDs: one module for each class of device."""
 
 from lionpy.system.model import System
-from lionpy.wiring import apps, clocks, entropy, idle, network, serial
+from lionpy.wiring import apps, clocks, entropy, idle, network, roots, serial
 from lionpy.wiring.graph import Graph
 
 # Each adds its drivers and services if an app needs them, and its part of those apps' settings.
@@ -12,6 +12,7 @@ DEVICE_CLASSES = [
     clocks.wire_rtc,
     entropy.wire,
     network.wire,
+    roots.wire,
 ]
 
 
