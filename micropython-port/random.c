@@ -4,6 +4,10 @@
  */
 #include "micropython-port/random.h"
 
+#include "py/mperrno.h"
+#include "py/mphal.h"
+#include "py/runtime.h"
+
 #include "lib/entropy.h"
 #include "lib/timer.h"
 #include "micropython-port/app.h"
@@ -18,10 +22,19 @@ static uint32_t batch[BLOCKS_PER_BATCH][16];
 static size_t unread_bytes;
 static unsigned batches_since_seed;
 
+static bool has_entropy(void)
+{
+    return app_config->entropy != APP_NO_CHANNEL;
+}
+
 static bool reseed(void)
 {
-    uint64_t seed[ENTROPY_SEED_WORDS];
-    if (!entropy_get_seed(app_config->entropy, seed)) {
+    uint64_t seed[ENTROPY_SEED_WORDS] = {0};
+    if (!has_entropy()) {
+        /* No secret, but it keeps two boards, or two boots, from choosing the same ports. */
+        seed[0] = mp_hal_time_ns();
+        memcpy(&seed[1], app_config->net.mac, sizeof(app_config->net.mac));
+    } else if (!entropy_get_seed(app_config->entropy, seed)) {
         return false;
     }
     for (unsigned word = 0; word < 8; word++) {
@@ -48,6 +61,20 @@ void random_init(void)
 {
     while (!reseed()) {
         events_wait(TIME_NEVER);
+    }
+}
+
+void random_require_entropy(const char *user)
+{
+    if (!has_entropy()) {
+        vstr_t why;
+        vstr_init(&why, 128);
+        vstr_printf(&why,
+                    "%s needs an entropy device: the board has none, or system.toml says "
+                    "entropy = false",
+                    user);
+        mp_obj_t arguments[] = {mp_obj_new_int(MP_ENODEV), mp_obj_new_str_from_vstr(&why)};
+        nlr_raise(mp_obj_exception_make_new(&mp_type_OSError, 2, 0, arguments));
     }
 }
 

@@ -7,5 +7,11 @@
 /* Waits for the first seed. Nothing else here waits. */
 void random_init(void);
 
+/*
+ * With no entropy device, the output differs from boot to boot at best, and can be guessed. Call
+ * this before drawing a secret: it then raises OSError, with `user` as what was refused.
+ */
+void random_require_entropy(const char *user);
+
 void random_fill(void *buffer, size_t bytes);
 uint32_t random_u32(void);

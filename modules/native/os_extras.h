@@ -9,6 +9,7 @@ static mp_obj_t mp_os_urandom(mp_obj_t count)
     if (bytes < 0) {
         mp_raise_ValueError(MP_ERROR_TEXT("negative argument not allowed"));
     }
+    random_require_entropy("os.urandom");
     vstr_t result;
     vstr_init_len(&result, bytes);
     random_fill(result.buf, bytes);
