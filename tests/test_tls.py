@@ -292,6 +292,37 @@ def test_server_chooses_a_certificate_by_name(board, files):
             board.finish()
 
 
+def test_server_hears_that_its_certificate_was_refused(board, files):
+    board.execute("listener = listen()")
+    board.begin("print(failure(lambda: greet(listener, serving())))")
+    with pytest.raises(ssl.SSLCertVerificationError):
+        visit(board, files, "other.test")
+    assert "FATAL_ALERT" in board.finish()
+
+
+def test_a_handshake_takes_turns_with_other_tasks(board, files):
+    # The stream is always ready, so a read can give None only by pausing.
+    with peer(echo(server_context(files))) as port:
+        board.execute(f"""
+            import io
+            class Patient(io.IOBase):
+                plain = dial({port})
+                def readinto(self, buffer):
+                    return self.plain.readinto(buffer)
+                def write(self, data):
+                    return self.plain.write(data)
+                def setblocking(self, _):
+                    pass
+            s = ssl.create_default_context().wrap_socket(Patient(), False, False, NAME)
+            s.setblocking(False)
+            pauses = 0
+            while s.write(b"x") is None:
+                pauses += 1
+            Patient.plain.close()
+        """)
+    assert board.value("pauses") >= 2
+
+
 def test_client_sends_its_name_protocols_and_certificate(board, files):
     context, names = server_context(files), []
     context.sni_callback = lambda _, name, __: names.append(name)

@@ -28,9 +28,9 @@ def _version_of(cipher: str) -> int:
     return TLSVersion.TLSv1_3 if cipher.startswith("TLS1-3") else TLSVersion.TLSv1_2
 
 
-# Those with forward secrecy and authenticated encryption.
+# As CPython chooses: forward secrecy, and no SHA-1.
 _DEFAULT_CIPHERS = [
-    name for name in _tls.ciphers() if "-CBC-" not in name and not name.startswith("TLS-RSA-")
+    name for name in _tls.ciphers() if not name.endswith("-SHA") and not name.startswith("TLS-RSA-")
 ]
 
 

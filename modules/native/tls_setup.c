@@ -43,9 +43,16 @@ static int receive_records(void *self, uint8_t *data, size_t bytes)
     return transfer(self, data, bytes, MBEDTLS_ERR_SSL_WANT_READ);
 }
 
-static int find_issuers(void *socket, const mbedtls_x509_crt *child, mbedtls_x509_crt **found)
+static void forget(mbedtls_x509_crt **certificates)
 {
-    const mp_obj_tuple_t *bundles = MP_OBJ_TO_PTR(((tls_socket_t *)socket)->roots);
+    mbedtls_x509_crt_free(*certificates);
+    tls_free(*certificates);
+    *certificates = NULL;
+}
+
+static int search_roots(tls_socket_t *self, const mbedtls_x509_crt *child, mbedtls_x509_crt **found)
+{
+    const mp_obj_tuple_t *bundles = MP_OBJ_TO_PTR(self->roots);
     int result = 0;
     *found = NULL;
     for (size_t index = 0; index < bundles->len && result == 0; index++) {
@@ -54,27 +61,36 @@ static int find_issuers(void *socket, const mbedtls_x509_crt *child, mbedtls_x50
             result = tls_roots_find_issuers(roots.buf, roots.len, child, found);
         }
     }
-    if (result != 0) {
-        mbedtls_x509_crt_free(*found);
-        tls_free(*found);
-        *found = NULL;
-    }
     return result;
+}
+
+static bool is_among(const mbedtls_x509_crt *certificate, const mbedtls_x509_crt *list)
+{
+    const mbedtls_x509_buf *der = &certificate->raw;
+    for (; list != NULL; list = list->next) {
+        if (list->raw.len == der->len && memcmp(list->raw.p, der->p, der->len) == 0) {
+            return true;
+        }
+    }
+    return false;
 }
 
 /* A self-signed certificate that is itself a root. mbedTLS sees that only among parsed roots. */
 static bool is_pinned(tls_socket_t *self, const mbedtls_x509_crt *certificate)
 {
-    const mbedtls_x509_buf *der = &certificate->raw;
-    bool pinned = false;
     mbedtls_x509_crt *found;
-    find_issuers(self, certificate, &found);
-    for (const mbedtls_x509_crt *root = found; root != NULL; root = root->next) {
-        pinned |= root->raw.len == der->len && memcmp(root->raw.p, der->p, der->len) == 0;
-    }
-    mbedtls_x509_crt_free(found);
-    tls_free(found);
+    bool pinned = search_roots(self, certificate, &found) == 0 && is_among(certificate, found);
+    forget(&found);
     return pinned;
+}
+
+static int find_issuers(void *self, const mbedtls_x509_crt *child, mbedtls_x509_crt **found)
+{
+    int result = search_roots(self, child, found);
+    if (result != 0 || is_among(child, *found)) { /* A pinned one is a whole chain. */
+        forget(found);
+    }
+    return result;
 }
 
 /* The program's callback can refuse a certificate, but cannot excuse one. */

@@ -4,8 +4,6 @@
 
 #include "lib/timer.h"
 
-/* A non-blocking handshake pauses after the step that passes this. */
-#define TURN_NS (2 * NS_PER_MS)
 #define POLL_DATA (MP_STREAM_POLL_RD | MP_STREAM_POLL_WR)
 
 static mp_uint_t ask_transport(tls_socket_t *self, mp_uint_t request, uintptr_t flags, int *error)
@@ -75,6 +73,11 @@ static bool leave_library(tls_socket_t *self, int result, unsigned direction)
 /* What mbedTLS leaves to its caller at the end of a handshake. */
 static int conclude_handshake(tls_socket_t *self, int result)
 {
+    /* In TLS 1.3, a client that refuses our certificate may say so before it starts to encrypt. */
+    if (result == MBEDTLS_ERR_SSL_INVALID_MAC &&
+        self->session.MBEDTLS_PRIVATE(in_hdr)[0] == MBEDTLS_SSL_MSG_ALERT) {
+        return MBEDTLS_ERR_SSL_FATAL_ALERT_MESSAGE;
+    }
     /* Under CERT_OPTIONAL a client may show no certificate, but not a bad one. */
     uint32_t absent = MBEDTLS_X509_BADCERT_MISSING | MBEDTLS_X509_BADCERT_SKIP_VERIFY;
     if (result == 0 && (mbedtls_ssl_get_verify_result(&self->session) & ~absent) != 0) {
@@ -87,14 +90,14 @@ static int conclude_handshake(tls_socket_t *self, int result)
     return result;
 }
 
-/* Goes as far as it can in one turn. Returns whether the connection is open. */
+/* Takes one step if the socket takes turns, and otherwise all that it can. Returns whether the
+ * connection is open. */
 static bool advance_handshake(tls_socket_t *self, unsigned direction)
 {
-    uint64_t start_ns = timer_now_ns();
     while (self->state != TLS_OPEN) {
         enter_library(self);
         if (self->deadline_ns == 0) {
-            self->deadline_ns = timer_add_ns(start_ns, self->patience_ns);
+            self->deadline_ns = timer_add_ns(timer_now_ns(), self->patience_ns);
         }
         int result = MBEDTLS_ERR_SSL_WANT_READ;
         if (timer_now_ns() >= self->deadline_ns) {
@@ -111,7 +114,7 @@ static bool advance_handshake(tls_socket_t *self, unsigned direction)
         }
         if (over) {
             self->state = TLS_OPEN;
-        } else if (self->takes_turns && timer_now_ns() - start_ns > TURN_NS) {
+        } else if (self->takes_turns) {
             self->paused = true;
             return false;
         }
