@@ -494,6 +494,35 @@ def test_a_broken_handshake_raises_and_leaks_nothing(board, handle, cause):
     assert open_sockets == 0 and after - before < 4096
 
 
+def test_a_full_heap_at_any_point_of_a_handshake_is_survived(kernel, files, tmp_path):
+    with peer(echo(server_context(files)), 31) as port:
+        code = f"""
+context, outcomes = ssl.create_default_context(), set()
+for spare in list(range(30)) + [200]:
+    plain, ballast = dial({port}), [None] * 200
+    try:
+        for index in range(200):
+            ballast[index] = bytearray(2000)
+    except MemoryError:
+        pass
+    for index in range(max(0, index - spare), index):
+        ballast[index] = None
+    try:
+        context.wrap_socket(plain, server_hostname=NAME).close()
+        outcome = "opened"
+    except (MemoryError, ssl.SSLError):
+        outcome = "refused"
+    ballast = None
+    plain.close()
+    outcomes.add(outcome)
+print(sorted(outcomes), outcome)
+"""
+        system = APP.replace("console = true", f'heap = "256KiB"\nroots = "{files}/root.pem"')
+        write_files(tmp_path, {"main.py": PRELUDE + code, "system.toml": system})
+        done = lionpy("run", tmp_path, *kernel)
+        assert done.stdout == b"['opened', 'refused'] opened\n"
+
+
 def test_ctrl_c_and_soft_reset_in_mid_handshake(board, files):
     def interrupt(connection):
         connection.recv(1)

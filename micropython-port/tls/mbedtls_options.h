@@ -1,4 +1,4 @@
-/* What is built of mbedTLS. platform.c gives it memory, time and randomness. */
+/* What is built of mbedTLS. memory.c and platform.c give it what it needs. */
 #pragma once
 
 #include <stddef.h>

@@ -9,8 +9,6 @@
 
 #include "lib/timer.h"
 
-#define ALLOCATION_BYTES_MAX ((size_t)1 << 30) /* the largest heap */
-
 static size_t holders;
 
 int tls_library_take(void)
@@ -24,21 +22,6 @@ void tls_library_release(void)
     if (--holders == 0) {
         mbedtls_psa_crypto_free();
     }
-}
-
-void *tls_allocate(size_t count, size_t bytes_each)
-{
-    size_t bytes;
-    if (__builtin_mul_overflow(count, bytes_each, &bytes) || bytes > ALLOCATION_BYTES_MAX) {
-        return NULL;
-    }
-    /* An empty block's address could be that of the next block. */
-    return m_tracked_calloc(1, MAX(bytes, 1));
-}
-
-void tls_free(void *memory)
-{
-    m_tracked_free(memory);
 }
 
 int64_t tls_time_s(int64_t *copy)

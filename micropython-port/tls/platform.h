@@ -1,4 +1,4 @@
-/* What mbedTLS needs of this platform: memory, time and randomness. */
+/* What mbedTLS needs of this platform, besides memory: time and randomness. */
 #pragma once
 
 #include <stddef.h>

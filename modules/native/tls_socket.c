@@ -3,6 +3,7 @@
 #include "modules/native/tls.h"
 
 #include "lib/timer.h"
+#include "micropython-port/tls/memory.h"
 
 #define POLL_DATA (MP_STREAM_POLL_RD | MP_STREAM_POLL_WR)
 
@@ -103,7 +104,9 @@ static bool advance_handshake(tls_socket_t *self, unsigned direction)
         if (timer_now_ns() >= self->deadline_ns) {
             self->transport_error = MP_ETIMEDOUT;
         } else {
+            tls_memory_start_reusing();
             result = mbedtls_ssl_handshake_step(&self->session);
+            tls_memory_stop_reusing();
         }
         bool over = mbedtls_ssl_is_handshake_over(&self->session);
         if (over || result != 0) {
