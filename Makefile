@@ -8,7 +8,7 @@ TEST_PACKAGES := libclang-rt-19-dev clang-format-19 clang-tidy-19 chromium curl 
 C_FILES = $(shell find drivers hosted lib micropython-port modules services tests -name '*.[ch]')
 
 .DEFAULT_GOAL := setup
-.PHONY: help setup dev-setup run sdk test lint fmt bench size
+.PHONY: help setup dev-setup run sdk test conformance lint fmt bench size
 
 help: ## list these targets
 	@sed -n 's/^\([a-z-]*\):.*## /make \1\t/p' Makefile | expand -t 16
@@ -39,6 +39,9 @@ sdk: setup ## install the Microkit SDK, for seL4; ARGS="--from FILE --sha256 HAS
 test: dev-setup ## run the tests on both kernels; ARGS="-k NAME" for some
 	$(BIN)/pytest --numprocesses 2 $(ARGS)
 
+conformance: dev-setup ## run MicroPython's and Microdot's own tests; ARGS="--kernel hosted" to vary it
+	$(BIN)/python -m conformance $(ARGS)
+
 lint: dev-setup ## check the format, lint, and check the types
 	$(BIN)/ruff format --check .
 	$(BIN)/ruff check .
@@ -56,6 +59,7 @@ fmt: dev-setup ## format all code
 bench: dev-setup ## measure speed, idle load and start-up; ARGS="--kernel hosted" to vary it
 	$(BIN)/python -m bench $(ARGS)
 	$(BIN)/python -m bench.storage $(ARGS)
+	$(BIN)/python -m bench.tls $(ARGS)
 
 size: setup ## count the trusted C, and show each program's size
 	@$(BIN)/python -m bench.size

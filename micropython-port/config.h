@@ -77,6 +77,7 @@ typedef struct {
     app_disk_config_t disks[APP_DISKS_MAX + 1];
     app_nfs_config_t nfs[APP_SERVERS_MAX];
     app_shared_config_t shared[APP_SERVERS_MAX];
+    region_t roots;            /* DER certificates, end to end; empty unless granted */
     serial_queue_t console_rx; /* with no ring if the app may not read the console */
     serial_queue_t console_tx;
     uint8_t timer;

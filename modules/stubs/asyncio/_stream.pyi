@@ -19,5 +19,9 @@ async def open_connection(
     host: str, port: int, ssl: object = None, server_hostname: str | None = None
 ) -> tuple[Stream, Stream]: ...
 async def start_server(
-    serve: Callable[[Stream, Stream], Awaitable[None]], host: str, port: int, backlog: int = 5
+    serve: Callable[[Stream, Stream], Awaitable[None]],
+    host: str,
+    port: int,
+    backlog: int = 5,
+    ssl: object = None,
 ) -> Server: ...

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from lionpy.build import mbedtls
 from lionpy.build.sources import source
 from lionpy.places import ROOT
 
@@ -33,4 +34,4 @@ def _littlefs() -> Library:
 
 
 def libraries() -> list[Library]:
-    return [_lwip(), _fatfs(), _littlefs()]
+    return [_lwip(), _fatfs(), _littlefs(), Library(mbedtls.sources(), mbedtls.flags())]

@@ -32,9 +32,17 @@ def _debian_mirrors() -> list[str]:
     return list(dict.fromkeys(re.findall(r"^(https?://\S+/debian)/$", listed, re.MULTILINE)))
 
 
-def _get_wheel(name: str, pin: Pin, folder: Path) -> None:
-    command = [sys.executable, "-m", "pip", "download", "--no-deps", "--only-binary", ":all:"]
-    command += [f"{name}=={pin['version']}"]
+def _get_from_pypi(name: str, pin: Pin, folder: Path) -> None:
+    command = [
+        sys.executable,
+        "-m",
+        "pip",
+        "download",
+        "--no-deps",
+    ]
+    project = pin["pypi"].partition("-")[0]
+    form = "--only-binary" if pin["pypi"].endswith(".whl") else "--no-binary"
+    command += [form, project, f"{project}=={pin['version']}"]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
     if done.returncode != 0:
         raise UserError(f"could not download {name} with pip ({done.stderr.splitlines()[-1]})")
@@ -43,9 +51,9 @@ def _get_wheel(name: str, pin: Pin, folder: Path) -> None:
 def _obtain(name: str, pin: Pin, work: Path) -> Path:
     from lionpy.download import check_sha256, download, untar  # slow to import
 
-    archive = work / Path(pin.get("pool") or pin["wheel"]).name
-    if "wheel" in pin:
-        _get_wheel(name, pin, work)
+    archive = work / Path(pin.get("pool") or pin["pypi"]).name
+    if "pypi" in pin:
+        _get_from_pypi(name, pin, work)
     else:
         snapshot = os.environ.get("LIONPY_DEBIAN_SNAPSHOT", SNAPSHOT_ARCHIVE)
         urls = [f"{mirror}/pool/main/{pin['pool']}" for mirror in _debian_mirrors()]

@@ -19,6 +19,7 @@ class App:
     script: str = ""  # run in place of boot.py and main.py
     reads_console: bool = False
     shared_files: dict[str, Files] = field(default_factory=dict)  # by the shared folder's name
+    roots: bytes = b""  # the certificates that TLS trusts, as DER
 
     @property
     def mac(self) -> bytes:

@@ -21,6 +21,7 @@ from lionpy.system.problems import (
     nearest,
     syntax_fix,
 )
+from lionpy.system.roots import read_roots
 from lionpy.system.schema import SystemFile
 from lionpy.system.storage_checks import check_disks, check_mounts
 from lionpy.system.values import KIB, format_size
@@ -82,12 +83,21 @@ def _check_networks(file: SystemFile, board: Board, _: Path) -> Iterator[Problem
             taken[claim] = (*place, key)
 
 
+def _check_roots(file: SystemFile, _: Board, folder: Path) -> Iterator[Problem]:
+    for name, app in file.apps.items():
+        try:
+            read_roots(app.roots, folder)
+        except ValueError as error:
+            yield Problem(("apps", name, "roots"), *error.args)
+
+
 CHECKS: list[Callable[[SystemFile, Board, Path], Iterator[Problem]]] = [
     _check_apps,
     _check_memory,
     _check_networks,
     check_disks,
     check_mounts,
+    _check_roots,
 ]
 
 
@@ -136,6 +146,7 @@ def read_system_file(path: Path, board_name: str | None) -> System:
             files_of_folder(path.parent / app.source),
             reads_console=app.console,
             shared_files=shared,
+            roots=read_roots(app.roots, path.parent),
         )
         for name, app in file.apps.items()
     ]

@@ -10,6 +10,7 @@ from lionpy.system import schema
 from lionpy.system.board import load_board
 from lionpy.system.files import files_beside_script, files_of_folder, is_public
 from lionpy.system.model import App, Files, System
+from lionpy.system.roots import host_roots
 from lionpy.system.system_file import read_system_file
 from lionpy.system.values import parse_nfs_url
 
@@ -42,7 +43,14 @@ def _single_app(
     request: Request, files: Files, *, name: str = "main", script: str = "", **grants: Any
 ) -> System:
     grants = {"network": schema.Network(), "disk": _disks(request)} | grants
-    app = App(name, schema.App(source=".", **grants), files, script, reads_console=True)
+    app = App(
+        name,
+        schema.App(source=".", **grants),
+        files,
+        script,
+        reads_console=True,
+        roots=host_roots(),
+    )
     return System(load_board(request.board or schema.DEFAULT_BOARD), [app])
 
 
