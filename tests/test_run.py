@@ -50,6 +50,17 @@ def test_input_that_ends_early_does_not_stop_the_board(script):
     assert done.stdout.endswith(b"['one', 'tw\\xf6', '']\n")
 
 
+def test_tabs_and_crlf_in_input_are_text(script):
+    code = "import sys; print([input(), sys.stdin.readline(), sys.stdin.readline()])"
+    done = script(code, typed=b"im\tx\r\nb\r\nc\r\n")
+    assert done.stdout == b"im\tx\n['im\\tx', 'b\\n', 'c\\n']\n"
+
+
+def test_a_listener_with_no_forward_gets_a_hint(script):
+    done = script("import socket; s = socket.socket(); s.bind(('', 5000)); s.listen()")
+    assert "add --forward 8080:5000" in done.stderr
+
+
 def test_files_as_people_save_them(script, tmp_path):
     write_files(tmp_path, {"source/fast.py": "answer = 6 * 7"})
     subprocess.run([mpy_cross(), tmp_path / "source/fast.py", "-o", tmp_path / "fast.mpy"])
@@ -64,7 +75,7 @@ def test_files_as_people_save_them(script, tmp_path):
 
 
 def test_the_apps_folder_is_a_read_only_file_system(script, tmp_path):
-    files = {"a/b/deep.txt": "0123456789", "a/empty": "", "a.txt": "", "a-b/c": "", ".git/x": ""}
+    files = {"a/b/deep.txt": "0123456789", "a/empty": "", "a.txt": "", "a-b/c": "", ".env": ""}
     os.utime(write_files(tmp_path, files) / "a.txt", (0, 86400))
     code = """
         import errno, os

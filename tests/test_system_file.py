@@ -51,6 +51,17 @@ def read(tmp_path_factory):
         ('[apps.web]\nsource = "wbe"', 2, 'no folder "wbe"', 'did you mean "web"?'),
         ('[apps.web]\nsource = "empty"', 2, "nothing to run", "console = true"),
         ('\n[apps."<a b>"]\nsource = "web"', 2, "not a valid name", "letters"),
+        (APP + "console = True", 3, "not valid TOML", "lower case"),
+        (APP + 'forward = ["1:2"]', 3, "unknown key", "network = { forward"),
+        (APP + "[apps.web.disk]\n\npartion = 1", 5, "unknown key", '"partition"?'),
+        (APP + "disk = { partition = 0 }", 3, "is not a partition", '"auto"'),
+        (APP + "disk = { device = 9 }", 3, "has no disk 9", "from 1"),
+        (APP + 'disk = { mount = "data" }', 3, "not a place to mount", '"/data"'),
+        (APP + 'disk = { mount = "/rom/x" }', 1, "mounts at both", "of its own"),
+        (APP + 'disk = {}\n[apps.b]\nsource = "web"\ndisk = {}', 6, "could reach", "readonly"),
+        (APP + "nfs = true", 3, "needs a network", "network = true"),
+        (APP + 'nfs = { url = "host:/x", mount = "/x" }', 3, "not an NFS address", "nfs://HOST"),
+        (APP + 'shared = { x = "/x" }', 3, "nothing shares", "[shared.x]"),
         (APP + "heap = 16MiB", 3, "not valid TOML", "quotes"),
         (APP + APP, 3, "not valid TOML", "once"),
         (APP + 'heap = "1GiB"\n[apps.b]\nsource = "web"', 4, "more memory", "1GiB"),
@@ -88,7 +99,7 @@ def test_limits(read, content, message):
 
 
 keys = st.sampled_from(
-    ["heap", "console", "network", "ip", "forward", "mac", "dns", "restart", "x"]
+    ["heap", "console", "network", "ip", "forward", "mac", "dns", "restart", "x", "disk", "nfs", "shared", "mount"]
 )
 values = st.recursive(
     st.sampled_from(['""', '"dhcp"', '"1MiB"', '"1:2"', "-1", "1e99", "true", "1979-05-27"]),

@@ -1,0 +1,1 @@
+"""Runs MicroPython's and Microdot's own tests, from their own archives, on running boards."""

@@ -1,0 +1,70 @@
+"""Fails if a test fails, or is skipped with no reason given in skips.toml."""
+
+import argparse
+import collections
+import fnmatch
+import shutil
+import tomllib
+from concurrent.futures import ThreadPoolExecutor
+
+from conformance import suites
+from lionpy.places import ROOT, cache
+from lionpy.sdk import find_sdk
+
+BOARDS_AT_ONCE = 4  # Upstream's runner spends most of its time asleep.
+
+REASONS = tomllib.loads((ROOT / "conformance/skips.toml").read_text())
+
+
+def is_listed(test: str, table: str) -> bool:
+    patterns = [pattern for entry in REASONS[table] for pattern in entry["tests"]]
+    return any(fnmatch.fnmatch(test, pattern) for pattern in patterns)
+
+
+def run(kernel: str, pattern: str) -> bool:
+    failures = cache("conformance", kernel)
+    shutil.rmtree(failures)
+    failures.mkdir()
+    names = [name for each in (*suites.FOLDERS, "multi_net") for name in suites.upstream_tests(f"{each}/*.py")]
+    names = fnmatch.filter(names, pattern)
+    outcomes = {name: "not run" for name in names if is_listed(name, "not_run")}
+    paired = [name for name in names if name not in outcomes and name.startswith("multi_net/")]
+    single = [name for name in names if name not in outcomes and name not in paired]
+    jobs = [(suites.two_boards, paired), (suites.microdot, fnmatch.filter(["microdot"], pattern))]
+    jobs += [(suites.single_board, single[first::BOARDS_AT_ONCE]) for first in range(BOARDS_AT_ONCE)]
+    with ThreadPoolExecutor(len(jobs)) as pool:
+        for job in [pool.submit(suite, kernel, tests, failures) for suite, tests in jobs if tests]:
+            outcomes |= job.result()
+
+    wrong = [
+        f"{outcome}  {name}"
+        for name, outcome in sorted(outcomes.items())
+        if outcome == "FAIL" or (outcome == "skip" and not is_listed(name, "skipped"))
+    ]
+    print(*wrong, sep="\n")
+    for project in ("MicroPython", "Microdot"):
+        counts = collections.Counter(
+            outcome
+            for name, outcome in outcomes.items()
+            if name.startswith("microdot") == (project == "Microdot")
+        )
+        figures = ", ".join(f"{counts[each]} {each}" for each in ("pass", "FAIL", "skip", "not run"))
+        print(f"{project} on {kernel}: {figures}", flush=True)
+    if wrong:
+        print(f"What the failing tests printed is in {failures}")
+    return not wrong
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--kernel", choices=["sel4", "hosted"], help="default: both")
+    parser.add_argument("--only", default="*", metavar="PATTERN", help="such as 'basics/int_*'")
+    options = parser.parse_args()
+    kernels = [options.kernel] if options.kernel else ["hosted", "sel4"]
+    if not options.kernel and not find_sdk():
+        print("seL4 NOT TESTED: there is no Microkit SDK (run `make sdk`)")
+        kernels.remove("sel4")
+    return [run(kernel, options.only) for kernel in kernels].count(False)
+
+
+raise SystemExit(main())
