@@ -25,13 +25,19 @@ def run(kernel: str, pattern: str) -> bool:
     failures = cache("conformance", kernel)
     shutil.rmtree(failures)
     failures.mkdir()
-    names = [name for each in (*suites.FOLDERS, "multi_net") for name in suites.upstream_tests(f"{each}/*.py")]
+    names = [
+        name
+        for each in (*suites.FOLDERS, "multi_net")
+        for name in suites.upstream_tests(f"{each}/*.py")
+    ]
     names = fnmatch.filter(names, pattern)
     outcomes = {name: "not run" for name in names if is_listed(name, "not_run")}
     paired = [name for name in names if name not in outcomes and name.startswith("multi_net/")]
     single = [name for name in names if name not in outcomes and name not in paired]
     jobs = [(suites.two_boards, paired), (suites.microdot, fnmatch.filter(["microdot"], pattern))]
-    jobs += [(suites.single_board, single[first::BOARDS_AT_ONCE]) for first in range(BOARDS_AT_ONCE)]
+    jobs += [
+        (suites.single_board, single[first::BOARDS_AT_ONCE]) for first in range(BOARDS_AT_ONCE)
+    ]
     with ThreadPoolExecutor(len(jobs)) as pool:
         for job in [pool.submit(suite, kernel, tests, failures) for suite, tests in jobs if tests]:
             outcomes |= job.result()
@@ -48,7 +54,9 @@ def run(kernel: str, pattern: str) -> bool:
             for name, outcome in outcomes.items()
             if name.startswith("microdot") == (project == "Microdot")
         )
-        figures = ", ".join(f"{counts[each]} {each}" for each in ("pass", "FAIL", "skip", "not run"))
+        figures = ", ".join(
+            f"{counts[each]} {each}" for each in ("pass", "FAIL", "skip", "not run")
+        )
         print(f"{project} on {kernel}: {figures}", flush=True)
     if wrong:
         print(f"What the failing tests printed is in {failures}")

@@ -63,7 +63,9 @@ def _run_upstream(script: str, *arguments: str) -> str:
 
 
 def _outcomes(report: str) -> Outcomes:
-    return {name: outcome for outcome, name in re.findall(r"^(pass|skip|FAIL)  (\S+)", report, re.M)}
+    return {
+        name: outcome for outcome, name in re.findall(r"^(pass|skip|FAIL)  (\S+)", report, re.M)
+    }
 
 
 def single_board(kernel: str, tests: list[str], failures: Path) -> Outcomes:

@@ -18,7 +18,7 @@
 
 static uint8_t exit_status;
 static app_reset_t last_reset = APP_RESET_POWER;
-static app_reset_t next_reset; /* 0 unless one was asked for */
+static app_reset_t next_reset;
 static nlr_buf_t *outermost_handler;
 
 app_reset_t app_reset_cause(void)
@@ -61,7 +61,7 @@ static bool is_a(mp_obj_t exception, const mp_obj_type_t *type)
 void app_note_outcome(void *exception)
 {
     if (exception == NULL) {
-        next_reset = 0; /* The program caught the SystemExit. */
+        next_reset = APP_RESET_NONE; /* The program caught the SystemExit. */
         exit_status = 0;
         heap_restore_reserve();
     } else if (is_a(exception, &mp_type_SystemExit)) {
@@ -102,7 +102,8 @@ static void run_program(void)
     }
     run_file("boot.py");
     /* A tool that resets from the raw REPL wants the board to itself. */
-    if (exit_status == 0 && next_reset == 0 && pyexec_mode_kind == PYEXEC_MODE_FRIENDLY_REPL) {
+    if (exit_status == 0 && next_reset == APP_RESET_NONE &&
+        pyexec_mode_kind == PYEXEC_MODE_FRIENDLY_REPL) {
         run_file(app_config->folder[1] == '\0' ? "/main.py" : "/rom/main.py");
     }
 }
@@ -147,7 +148,7 @@ static void run_until_reset(void)
     if (exit_status == 0) {
         run_guarded(run_program);
     }
-    while (app_config->repl && next_reset == 0 && !run_guarded(run_repl)) {
+    while (app_config->repl && next_reset == APP_RESET_NONE && !run_guarded(run_repl)) {
     }
 }
 
@@ -180,13 +181,13 @@ void app_run(void)
     for (;;) {
         heap_init(__builtin_frame_address(0));
         run_interpreter();
-        if (!app_config->repl && next_reset == 0) {
+        if (!app_config->repl && next_reset == APP_RESET_NONE) {
             net_drain();
             console_drain();
             pd_exit(exit_status);
         }
-        last_reset = next_reset != 0 ? next_reset : APP_RESET_SOFT;
-        next_reset = 0;
+        last_reset = next_reset != APP_RESET_NONE ? next_reset : APP_RESET_SOFT;
+        next_reset = APP_RESET_NONE;
         if (last_reset == APP_RESET_SOFT) {
             mp_hal_stdout_tx_str("MPY: soft reboot\r\n");
         } else if (last_reset == APP_RESET_WATCHDOG) {

@@ -11,6 +11,7 @@ _Noreturn void app_run(void);
 
 /* The numbers of machine.reset_cause(). */
 typedef enum {
+    APP_RESET_NONE = 0,
     APP_RESET_POWER = 1,
     APP_RESET_HARD = 2,
     APP_RESET_WATCHDOG = 3,

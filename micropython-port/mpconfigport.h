@@ -23,7 +23,6 @@ typedef long mp_off_t;
 #define MICROPY_ERROR_REPORTING MICROPY_ERROR_REPORTING_DETAILED
 #define MICROPY_WARNINGS 1
 #define MICROPY_OPT_COMPUTED_GOTO 1
-#define MICROPY_QSTR_BYTES_IN_LEN 2 /* a path of more than 255 bytes can be imported */
 #define MICROPY_ALLOC_PATH_MAX 1024
 #define MICROPY_USE_INTERNAL_PRINTF 0
 #define MICROPY_USE_INTERNAL_ERRNO 1 /* Linux's numbers, whatever the C library's are */
@@ -37,12 +36,13 @@ typedef long mp_off_t;
 #define MICROPY_ALLOC_PARSE_RESULT_INC 512
 #define MICROPY_STACK_CHECK_MARGIN 65536 /* lwIP runs on this stack too, and does not check */
 #define MICROPY_ENABLE_EMERGENCY_EXCEPTION_BUF 1
-#define MICROPY_EMERGENCY_EXCEPTION_BUF_SIZE 1024
+#define MICROPY_EMERGENCY_EXCEPTION_BUF_SIZE 256
 
 /* Files and imports */
 #define MICROPY_VFS 1
 #define MICROPY_READER_VFS 1
-#define MICROPY_VFS_FAT 1 /* These two serve block devices that are written in Python. */
+#define MICROPY_VFS_FAT 1 /* These serve block devices that are written in Python. */
+#define MICROPY_VFS_LFS1 1
 #define MICROPY_VFS_LFS2 1
 #define MICROPY_FATFS_ENABLE_LFN 2 /* on the stack, since workers run side by side */
 #define MICROPY_FATFS_EXFAT 1

@@ -112,7 +112,7 @@ def test_a_slow_disk_holds_up_only_the_task_that_waits(script, tmp_path):
 
         asyncio.run(main())
     """
-    limit = "-object throttle-group,id=slow,x-bps-total=2000000"
+    limit = "-object throttle-group,id=slow,x-bps-total=400000"
     assert script(code, "--disk", slow, "--qemu", limit).stdout == b"1048576 True\n"
 
 
@@ -155,12 +155,11 @@ def test_no_request_reaches_outside_the_partition(kernel, tmp_path, readonly):
             uctypes.bytearray_at({where["a.disk0.cache"]}, 2**18)[:] = b"!" * 2**18
             disk = block.Device()
 
-            def status_of(code, offset, first, count):
-                # Slip it in ahead of an honest read, which rings the bell, and hide the answer
-                # from the cache by giving it the id of a flush.
+            def slip_in(code, offset, first, count):
+                # With the id of a flush, so that the cache takes no notice of the answer.
                 tail = struct.unpack_from("<I", requests, 4)[0]
                 entry = 16 + 32 * (tail % 32)
-                struct.pack_into("<IIQQHHI", requests, entry, code, 0, offset, first, count, 0, 2**32 - 1)
+                struct.pack_into("<QQQIi", requests, entry, code, offset, first, count, -1)
                 struct.pack_into("<I", requests, 4, tail + 1)
         """)
         bad = [
@@ -168,7 +167,7 @@ def test_no_request_reaches_outside_the_partition(kernel, tmp_path, readonly):
             (1, 0, 0, 65535), (1, 2**18, 0, 1), (1, 2**18 - 4096, 0, 2), (1, 2**64 - 4096, 0, 2),
             (1, 1, 0, 1), (0, 0, 11, 1), (7, 0, 0, 1),
         ]  # fmt: skip
-        run.execute(f"for each in {bad} + [(1, 65536, 0, 11)]: status_of(*each)")
+        run.execute(f"for each in {bad} + [(1, 65536, 0, 11)]: slip_in(*each)")
         run.begin("""
             import time
             disk._disk.start_read(0, 1)  # Its signal makes the virtualiser look.

@@ -232,6 +232,12 @@ def test_a_folder_of_small_files_is_read_from_the_device_once(slot, image):
     assert second == 0
 
 
+def test_a_long_module_is_imported_whole(slot, image):
+    source = "\ufefftotal = 0\r\n" + "".join(f"total += {n}\r\n" for n in range(2000))
+    slot.insert(make_image(image, "fat16", {"long.py": source.encode()}))
+    assert slot.value("__import__('long').total") == sum(range(2000))
+
+
 def test_small_writes_are_gathered(slot, image):
     slot.insert(make_image(image, "fat32"))
     code = """
@@ -259,7 +265,8 @@ def test_files_can_be_awaited_everywhere(slot, image):
             old = await fs_async.open(folder + "/b")
             assert (await old.read(2), await old.pread(9, 8), old.pos) == (b"gr", b"zwei", 2)
             assert await old.close() == 0
-            return parts == ["grö", "ße\\n", "zwei"], (await fs.stat(folder + "/b"))[6], await fs.listdir(folder)
+            size = (await fs.stat(folder + "/b"))[6]
+            return parts == ["grö", "ße\\n", "zwei"], size, await fs.listdir(folder)
 
         async def main():
             print(await asyncio.gather(use("/disk/x"), use("/disk/y"), use("/in_ram")))

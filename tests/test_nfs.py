@@ -113,7 +113,8 @@ def test_files_go_both_ways(board, server):
         os.rename("d/new", "d/copy"); put("gone", ""); os.remove("gone")
         print(os.stat("d/copy")[6], os.stat("d")[0] == 0x4000, os.statvfs("/nfs")[2] > 0)
         print(errno_of(get, "absent"), errno_of(get, "d"), errno_of(os.rmdir, "d"))
-        print(errno_of(os.mkdir, "d"), errno_of(open, "short", "x"), errno_of(put, "größe 温度.bin", ""))
+        print(errno_of(os.mkdir, "d"), errno_of(open, "short", "x"), end=" ")
+        print(errno_of(put, "größe 温度.bin", ""))
     """
     assert (
         board.execute(code) == "700004 True True\nENOENT EISDIR ENOTEMPTY\nEEXIST EEXIST EACCES\n"

@@ -99,7 +99,21 @@ def test_limits(read, content, message):
 
 
 keys = st.sampled_from(
-    ["heap", "console", "network", "ip", "forward", "mac", "dns", "restart", "x", "disk", "nfs", "shared", "mount"]
+    [
+        "heap",
+        "console",
+        "network",
+        "ip",
+        "forward",
+        "mac",
+        "dns",
+        "restart",
+        "x",
+        "disk",
+        "nfs",
+        "shared",
+        "mount",
+    ]
 )
 values = st.recursive(
     st.sampled_from(['""', '"dhcp"', '"1MiB"', '"1:2"', "-1", "1e99", "true", "1979-05-27"]),

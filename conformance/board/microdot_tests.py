@@ -3,6 +3,8 @@
 import os
 import unittest
 
+import boot  # noqa: F401
+
 for file in os.listdir("tests"):
     if file.startswith("test_"):
         try:

@@ -112,6 +112,9 @@ def run_module(name):
 
 
 def main():
-    outcomes = [outcome for outcome, _ in run_module("__main__")]
+    outcomes = []
+    for outcome, test in run_module("__main__"):
+        print(test, outcome)
+        outcomes.append(outcome)
     print(f"{'-' * 70}\nRan {len(outcomes)} tests\n")
     print(f"FAILED (failures={outcomes.count('FAIL')}, errors=0)" if "FAIL" in outcomes else "OK")

@@ -93,8 +93,8 @@ static void take_requests(void)
 {
     for (unsigned flush = flush_slot();;) {
         if (flush == SLOTS) {
-            unsigned slot = __builtin_ffsll((long long)~state->taken);
-            if (slot-- == 0 || !block_take_request(&config->virt, &state->requests[slot])) {
+            unsigned slot = ~state->taken == 0 ? SLOTS : __builtin_ctzll(~state->taken);
+            if (slot == SLOTS || !block_take_request(&config->virt, &state->requests[slot])) {
                 return;
             }
             state->taken |= 1ULL << slot;

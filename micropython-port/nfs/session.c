@@ -85,7 +85,7 @@ static int start(session_t *session, const call_t *call)
     case CALL_MOUNT:
         return nfs_mount_async(nfs, call->other, call->path, on_answer, session);
     case CALL_OPEN:
-        return nfs_open2_async(nfs, path, call->file->flags, FILE_MODE, on_answer, session);
+        return nfs_open2_async(nfs, path, call->flags, FILE_MODE, on_answer, session);
     case CALL_CLOSE:
         return nfs_close_async(nfs, handle, on_answer, session);
     case CALL_READ:
@@ -202,7 +202,8 @@ static int open_if_need_be(session_t *session, const char *path, remote_file_t *
     }
     session_close_file(session, file);
     file->generation = session->generation;
-    int result = exchange(session, (call_t){CALL_OPEN, path, .file = file, .data = &file->handle});
+    int result =
+        exchange(session, (call_t){CALL_OPEN, path, .flags = file->flags, .data = &file->handle});
     struct nfs_stat_64 found = {0};
     if (result == 0) {
         file->flags &= ~(O_CREAT | O_TRUNC | O_EXCL);

@@ -54,6 +54,7 @@ typedef struct call {
     uint64_t place;
     void *data; /* to read or write; for other calls, where the answer goes */
     size_t bytes;
+    int flags; /* to open with */
     bool answered;
     int status;
 } call_t;

@@ -18,14 +18,14 @@ typedef struct {
     worker_t *worker;
     struct volume *mounted;
     uint64_t bytes;
-    bool read_only;
     disk_counters_t counters;
+    bool read_only;
     /* The rest is the cache's own. */
+    bool unannounced, unflushed, failed;
+    unsigned in_flight;
     struct cache_line *lines, *recent;
     size_t line_count;
     uint64_t clock;
-    unsigned in_flight;
-    bool unannounced, unflushed, failed;
 } disk_t;
 
 /* NULL if the app has no such disk. APP_RAM_DISK is the one in memory. */

@@ -26,6 +26,14 @@ static mp_uint_t file_read(mp_obj_t self_object, void *buffer, mp_uint_t bytes, 
     return bytes;
 }
 
+static mp_uint_t file_write(mp_obj_t self, const void *buffer, mp_uint_t bytes, int *error)
+{
+    (void)self;
+    (void)buffer;
+    (void)bytes;
+    return stream_result(-MP_EBADF, error);
+}
+
 static mp_uint_t file_ioctl(mp_obj_t self_object, mp_uint_t request, uintptr_t argument, int *error)
 {
     bundle_file_t *self = MP_OBJ_TO_PTR(self_object);
@@ -66,6 +74,7 @@ static const mp_rom_map_elem_t file_methods_table[] = {
     {MP_ROM_QSTR(MP_QSTR_readinto), MP_ROM_PTR(&mp_stream_readinto_obj)},
     {MP_ROM_QSTR(MP_QSTR_readline), MP_ROM_PTR(&mp_stream_unbuffered_readline_obj)},
     {MP_ROM_QSTR(MP_QSTR_readlines), MP_ROM_PTR(&mp_stream_unbuffered_readlines_obj)},
+    {MP_ROM_QSTR(MP_QSTR_write), MP_ROM_PTR(&mp_stream_write_obj)},
     {MP_ROM_QSTR(MP_QSTR_seek), MP_ROM_PTR(&mp_stream_seek_obj)},
     {MP_ROM_QSTR(MP_QSTR_tell), MP_ROM_PTR(&mp_stream_tell_obj)},
     {MP_ROM_QSTR(MP_QSTR_close), MP_ROM_PTR(&mp_stream_close_obj)},
@@ -74,8 +83,10 @@ static const mp_rom_map_elem_t file_methods_table[] = {
 };
 static MP_DEFINE_CONST_DICT(file_methods, file_methods_table);
 
-static const mp_stream_p_t binary_protocol = {.read = file_read, .ioctl = file_ioctl};
-static const mp_stream_p_t text_protocol = {.read = file_read, .ioctl = file_ioctl, .is_text = 1};
+static const mp_stream_p_t binary_protocol = {
+    .read = file_read, .write = file_write, .ioctl = file_ioctl};
+static const mp_stream_p_t text_protocol = {
+    .read = file_read, .write = file_write, .ioctl = file_ioctl, .is_text = 1};
 
 static MP_DEFINE_CONST_OBJ_TYPE(binary_type, MP_QSTR_FileIO, MP_TYPE_FLAG_ITER_IS_STREAM, buffer,
                                 file_get_buffer, protocol, &binary_protocol, locals_dict,

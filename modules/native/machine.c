@@ -43,6 +43,24 @@ static mp_obj_t machine_idle(void)
 }
 static MP_DEFINE_CONST_FUN_OBJ_0(idle_obj, machine_idle);
 
+/* All that can interrupt Python here is a scheduled callback. */
+static mp_obj_t machine_disable_irq(void)
+{
+    mp_sched_lock();
+    return mp_obj_new_int(0);
+}
+static MP_DEFINE_CONST_FUN_OBJ_0(disable_irq_obj, machine_disable_irq);
+
+static mp_obj_t machine_enable_irq(mp_obj_t state)
+{
+    (void)state;
+    if (MP_STATE_VM(sched_state) < 0) {
+        mp_sched_unlock();
+    }
+    return mp_const_none;
+}
+static MP_DEFINE_CONST_FUN_OBJ_1(enable_irq_obj, machine_enable_irq);
+
 static mp_obj_t call_time(qstr function, mp_obj_t argument)
 {
     mp_obj_t time = mp_import_name(MP_QSTR_time, mp_const_none, mp_obj_new_int(0));
@@ -98,6 +116,8 @@ static const mp_rom_map_elem_t machine_globals_table[] = {
     {MP_ROM_QSTR(MP_QSTR_reset_cause), MP_ROM_PTR(&reset_cause_obj)},
     {MP_ROM_QSTR(MP_QSTR_unique_id), MP_ROM_PTR(&unique_id_obj)},
     {MP_ROM_QSTR(MP_QSTR_idle), MP_ROM_PTR(&idle_obj)},
+    {MP_ROM_QSTR(MP_QSTR_disable_irq), MP_ROM_PTR(&disable_irq_obj)},
+    {MP_ROM_QSTR(MP_QSTR_enable_irq), MP_ROM_PTR(&enable_irq_obj)},
     {MP_ROM_QSTR(MP_QSTR_RTC), MP_ROM_PTR(&rtc_type)},
     {MP_ROM_QSTR(MP_QSTR_Timer), MP_ROM_PTR(&machine_soft_timer_type)},
     {MP_ROM_QSTR(MP_QSTR_WDT), MP_ROM_PTR(&machine_watchdog_type)},

@@ -4,6 +4,11 @@
 #include "micropython-port/console.h"
 #include "modules/native/module.h"
 
+typedef struct {
+    mp_obj_base_t base;
+    int descriptor;
+} console_t;
+
 static mp_uint_t console_read(mp_obj_t self, void *data, mp_uint_t bytes, int *error)
 {
     (void)error;
@@ -34,12 +39,28 @@ static mp_uint_t console_ioctl(mp_obj_t self, mp_uint_t request, uintptr_t wante
     return answer_poll(request, wanted, mp_hal_stdio_poll(wanted), error);
 }
 
-static const mp_obj_base_t binary_console;
+static mp_obj_t console_fileno(mp_obj_t self)
+{
+    return mp_obj_new_int(((const console_t *)MP_OBJ_TO_PTR(self))->descriptor);
+}
+static MP_DEFINE_CONST_FUN_OBJ_1(console_fileno_obj, console_fileno);
+
+static const console_t binary_consoles[3];
+
+static void text_attr(mp_obj_t self, qstr name, mp_obj_t *result)
+{
+    if (result[0] == MP_OBJ_NULL && name == MP_QSTR_buffer) {
+        result[0] =
+            (mp_obj_t)&binary_consoles[((const console_t *)MP_OBJ_TO_PTR(self))->descriptor];
+    } else if (result[0] == MP_OBJ_NULL) {
+        result[1] = MP_OBJ_SENTINEL; /* Go on to the methods. */
+    }
+}
 
 static const mp_rom_map_elem_t console_methods_table[] = {
     {MP_ROM_QSTR(MP_QSTR_write), MP_ROM_PTR(&mp_stream_write_obj)},
     {MP_ROM_QSTR(MP_QSTR_flush), MP_ROM_PTR(&mp_stream_flush_obj)},
-    {MP_ROM_QSTR(MP_QSTR_buffer), MP_ROM_PTR(&binary_console)},
+    {MP_ROM_QSTR(MP_QSTR_fileno), MP_ROM_PTR(&console_fileno_obj)},
     {MP_ROM_QSTR(MP_QSTR_read), MP_ROM_PTR(&mp_stream_read_obj)},
     {MP_ROM_QSTR(MP_QSTR_readinto), MP_ROM_PTR(&mp_stream_readinto_obj)},
     {MP_ROM_QSTR(MP_QSTR_readline), MP_ROM_PTR(&mp_stream_unbuffered_readline_obj)},
@@ -55,10 +76,11 @@ static const mp_stream_p_t text_protocol = {console_read, console_write, console
 
 static MP_DEFINE_CONST_OBJ_TYPE(binary_type, MP_QSTR_FileIO, MP_TYPE_FLAG_ITER_IS_STREAM, protocol,
                                 &binary_protocol, locals_dict, &console_methods);
-static MP_DEFINE_CONST_OBJ_TYPE(text_type, MP_QSTR_TextIOWrapper, MP_TYPE_FLAG_ITER_IS_STREAM,
-                                protocol, &text_protocol, locals_dict, &console_methods);
+static MP_DEFINE_CONST_OBJ_TYPE(text_type, MP_QSTR_TextIOWrapper, MP_TYPE_FLAG_ITER_IS_STREAM, attr,
+                                text_attr, protocol, &text_protocol, locals_dict, &console_methods);
 
-static const mp_obj_base_t binary_console = {&binary_type};
-const mp_obj_base_t mp_sys_stdin_obj = {&text_type};
-const mp_obj_base_t mp_sys_stdout_obj = {&text_type};
-const mp_obj_base_t mp_sys_stderr_obj = {&text_type};
+static const console_t binary_consoles[3] = {
+    {{&binary_type}, 0}, {{&binary_type}, 1}, {{&binary_type}, 2}};
+const console_t mp_sys_stdin_obj = {{&text_type}, 0};
+const console_t mp_sys_stdout_obj = {{&text_type}, 1};
+const console_t mp_sys_stderr_obj = {{&text_type}, 2};

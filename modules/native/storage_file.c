@@ -101,10 +101,17 @@ static mp_uint_t call(handle_t *handle, ssize_t (*run)(fs_job_t *), const void *
     return stream_result(blocking.job.result, error);
 }
 
+/* The importer takes a short read, or an error that is only returned, for the end of the module. */
 static mp_uint_t file_read(mp_obj_t self, void *data, mp_uint_t bytes, int *error)
 {
-    size_t buffered = handle_read_buffered(handle_of(self), data, bytes);
-    return buffered > 0 ? buffered : call(handle_of(self), run_read, data, bytes, error);
+    handle_t *handle = handle_of(self);
+    uint64_t start = handle->position;
+    if (handle_read_buffered(handle, data, bytes) == bytes) {
+        return bytes;
+    }
+    handle->position = start;
+    mp_uint_t count = call(handle, run_read, data, bytes, error);
+    return raise_if_negative(count == MP_STREAM_ERROR ? -*error : (mp_int_t)count);
 }
 
 static mp_uint_t file_write(mp_obj_t self, const void *data, mp_uint_t bytes, int *error)

@@ -30,7 +30,10 @@ def _fatfs() -> Library:
 def _littlefs() -> Library:
     top = source("micropython") / "lib/littlefs"
     unwanted = ["MALLOC", "DEBUG", "WARN", "ERROR", "ASSERT"]
-    return Library(sorted(top.glob("lfs2*.c")), [f"-DLFS2_NO_{each}" for each in unwanted])
+    return Library(
+        sorted(top.glob("lfs*.c")),
+        [f"-DLFS{version}_NO_{each}" for version in (1, 2) for each in unwanted],
+    )
 
 
 def libraries() -> list[Library]:

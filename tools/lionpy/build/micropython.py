@@ -16,7 +16,7 @@ VERSION_HEADER = "genhdr/mpversion.h"
 
 EXTMOD = """
     modasyncio modbinascii moddeflate modframebuf modhashlib modheapq modjson modos modplatform
-    modrandom modre modselect modtime moductypes modvfs vfs vfs_rom vfs_rom_file
+    modrandom modre modselect modtime moductypes modvfs vfs vfs_reader vfs_rom vfs_rom_file
     vfs_blockdev vfs_fat vfs_fat_diskio vfs_fat_file vfs_lfs modmarshal modwebsocket virtpin
     machine_mem machine_pinbase machine_pulse machine_signal modcryptolib
 """.split()
@@ -26,6 +26,7 @@ ASYNCIO = ["__init__", "core", "event", "funcs", "lock"]
 MICRODOT = "__init__ microdot auth cors csrf helpers multipart sse test_client websocket".split()
 
 FLAGS_BY_FILE = {
+    "lexer.c": ["-Dmp_reader_new_file=source_reader_new_file"],
     # See micropython-port/storage/fat_drive.c.
     "vfs_fat_diskio.c": [
         f"-Ddisk_{call}=python_disk_{call}" for call in ("read", "write", "ioctl")

@@ -42,7 +42,8 @@ def _disks(request: Request, *, for_site: bool = False) -> list[schema.Disk]:
 def _single_app(
     request: Request, files: Files, *, name: str = "main", script: str = "", **grants: Any
 ) -> System:
-    grants = {"network": schema.Network(), "disk": _disks(request)} | grants
+    grants.setdefault("disk", _disks(request))
+    grants["network"] = schema.Network()
     app = App(
         name,
         schema.App(source=".", **grants),

@@ -97,7 +97,7 @@ def parse_mount_point(text: object) -> str:
 
 def parse_partition(value: object) -> int | str:
     if value in ("auto", "whole") or (type(value) is int and 1 <= value <= 128):
-        return value  # type: ignore[return-value]
+        return value
     raise ValueError("is not a partition", 'write a number from 1 to 128, "auto" or "whole"')
 
 

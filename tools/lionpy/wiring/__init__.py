@@ -11,6 +11,7 @@ DEVICE_CLASSES = [
     clocks.wire_timer,
     clocks.wire_rtc,
     entropy.wire,
+    roots.wire,
     network.wire,
     block.wire,
     file_servers.wire_shared,
