@@ -9,7 +9,7 @@ from harness import PATIENCE_S
 MAC = bytes.fromhex("020000000099")
 IP = socket.inet_aton("10.9.0.1")
 BROADCAST = b"\xff" * 6
-IPV4, ARP, EXPERIMENT = b"\x08\x00", b"\x08\x06", b"\x88\xb5"
+IPV4, IPV6, ARP, EXPERIMENT = b"\x08\x00", b"\x86\xdd", b"\x08\x06", b"\x88\xb5"
 
 
 def checksum(data):
@@ -32,6 +32,25 @@ def syn_frame(mac, ip, source_port, port):
     header = struct.pack("!HHIIBBH", source_port, port, 1000, 0, 0x50, 0x02, 8192)
     pseudo = IP + ip + struct.pack("!HH", socket.IPPROTO_TCP, 20)
     return ip_frame(mac, ip, socket.IPPROTO_TCP, header + checksum(pseudo + header) + b"\0\0")
+
+
+def router_advertisement(prefix):
+    addresses = b"".join(socket.inet_pton(socket.AF_INET6, each) for each in ("fe80::1", "ff02::1"))
+    body = struct.pack("!BBH8xBBBBII4x", 64, 0, 1800, 3, 4, 64, 0xC0, 7200, 3600)
+    body += socket.inet_pton(socket.AF_INET6, prefix)
+    pseudo = addresses + struct.pack("!II", 4 + len(body), socket.IPPROTO_ICMPV6)
+    message = b"\x86\0" + checksum(pseudo + b"\x86\0" + body) + body
+    header = struct.pack("!IHBB", 6 << 28, len(message), socket.IPPROTO_ICMPV6, 255)
+    return b"\x33\x33\0\0\0\1" + MAC + IPV6 + header + addresses + message
+
+
+def dhcp_reply(request, kind, address, lease_s):
+    """`request` is a whole frame."""
+    fixed = b"\2\1\6\0" + request[46:50] + bytes(8) + address + bytes(8) + request[70:86]
+    options = {53: bytes([kind]), 54: IP, 51: struct.pack("!I", lease_s), 1: b"\xff\xff\xff\0"}
+    packed = b"".join(bytes([code, len(value)]) + value for code, value in options.items())
+    message = fixed.ljust(236, b"\0") + b"\x63\x82\x53\x63" + packed + b"\xff"
+    return udp_frame(BROADCAST, b"\xff" * 4, 67, 68, message)
 
 
 class Wire:
@@ -58,6 +77,13 @@ class Wire:
                 return frame
             if frame[12:14] == ARP and frame[21] == 1 and frame[38:42] == IP:
                 self.send(frame[6:12] + MAC + frame[12:21] + b"\x02" + MAC + IP + frame[22:32])
+
+    def receive_ip(self, protocol, port=None):
+        """Return the next IPv4 frame of that protocol, for that port if one is given."""
+        while True:
+            frame = self.receive(IPV4)
+            if frame[23] == protocol and port in (None, int.from_bytes(frame[36:38], "big")):
+                return frame
 
 
 class Monitor:

@@ -9,11 +9,12 @@
 #include "micropython-port/events.h"
 #include "micropython-port/net/ethernet.h"
 #include "micropython-port/net/hooks.h"
+#include "micropython-port/net/multicast.h"
 #include "micropython-port/net/socket.h"
 
 #define UNREAD_DATAGRAMS_MAX 256
 #define UDP_BYTES_MAX 65507
-#define FRAGMENT_BYTES 1480
+#define FRAGMENT_BYTES 1448 /* of IPv6, which are the smaller */
 #define FRAGMENTS_MAX (UDP_BYTES_MAX / FRAGMENT_BYTES + 1)
 
 struct net_datagram {
@@ -81,12 +82,17 @@ static void on_udp_received(void *socket, struct udp_pcb *pcb, struct pbuf *data
                             const ip_addr_t *ip, u16_t port)
 {
     (void)pcb;
+    /* A socket that was bound by its first use hears both families. */
+    if (IP_IS_V4(ip) && ((net_socket_t *)socket)->options.ipv6_only) {
+        pbuf_free(data);
+        return;
+    }
     keep(socket, data, (net_address_t){*ip, port});
 }
 
 static int udp_socket_open(net_socket_t *socket)
 {
-    socket->pcb.udp = udp_new_ip_type(IPADDR_TYPE_ANY);
+    socket->pcb.udp = udp_new_ip_type(IPADDR_TYPE_V4);
     if (socket->pcb.udp == NULL) {
         return -MP_EMFILE;
     }
@@ -96,6 +102,7 @@ static int udp_socket_open(net_socket_t *socket)
 
 static void udp_socket_close(net_socket_t *socket)
 {
+    net_multicast_leave_all(socket);
     udp_remove(socket->pcb.udp);
     drop_all(socket);
 }
@@ -115,7 +122,8 @@ static int udp_socket_bind(net_socket_t *socket, const net_address_t *local)
     if (!net_address_is_local(&local->ip) && !ip_addr_ismulticast(&local->ip)) {
         return -MP_EADDRNOTAVAIL;
     }
-    int result = note_local_address(socket, udp_bind(socket->pcb.udp, &local->ip, local->port));
+    const ip_addr_t *ip = net_socket_binding(socket, &local->ip);
+    int result = note_local_address(socket, udp_bind(socket->pcb.udp, ip, local->port));
     if (result == 0 && local->port != 0) {
         pd_report(PD_REPORT_LISTEN, IP_PROTO_UDP, local->port);
     }
@@ -124,9 +132,9 @@ static int udp_socket_bind(net_socket_t *socket, const net_address_t *local)
 
 static int udp_socket_connect(net_socket_t *socket, const net_address_t *peer)
 {
-    socket->peer = *peer;
+    socket->peer = (net_address_t){*net_destination(&peer->ip), peer->port};
     socket->state = NET_CONNECTED;
-    return note_local_address(socket, udp_connect(socket->pcb.udp, &peer->ip, peer->port));
+    return note_local_address(socket, udp_connect(socket->pcb.udp, &socket->peer.ip, peer->port));
 }
 
 static ssize_t udp_socket_send(net_socket_t *socket, const void *data, size_t bytes,
@@ -134,6 +142,9 @@ static ssize_t udp_socket_send(net_socket_t *socket, const void *data, size_t by
 {
     if (to == NULL && socket->state != NET_CONNECTED) {
         return -MP_EDESTADDRREQ;
+    }
+    if (to != NULL && to->port == 0) {
+        return -MP_EINVAL;
     }
     if (bytes > UDP_BYTES_MAX) {
         return -MP_EMSGSIZE;
@@ -146,8 +157,8 @@ static ssize_t udp_socket_send(net_socket_t *socket, const void *data, size_t by
         return -MP_ENOBUFS;
     }
     to = to != NULL ? to : &socket->peer;
-    int result =
-        note_local_address(socket, udp_sendto(socket->pcb.udp, datagram, &to->ip, to->port));
+    int result = note_local_address(
+        socket, udp_sendto(socket->pcb.udp, datagram, net_destination(&to->ip), to->port));
     pbuf_free(datagram);
     ethernet_flush();
     return result < 0 ? result : (ssize_t)bytes;

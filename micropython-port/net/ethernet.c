@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "lwip/etharp.h"
+#include "lwip/ethip6.h"
 #include "lwip/priv/tcp_priv.h"
 #include "lwip/stats.h"
 #include "netif/ethernet.h"
@@ -26,8 +27,9 @@ static net_link_t link;
 
 uint64_t ethernet_frames_malformed(void)
 {
-    const struct stats_proto *layers[] = {&lwip_stats.etharp, &lwip_stats.ip, &lwip_stats.icmp,
-                                          &lwip_stats.udp, &lwip_stats.tcp};
+    const struct stats_proto *layers[] = {&lwip_stats.etharp, &lwip_stats.ip,    &lwip_stats.icmp,
+                                          &lwip_stats.ip6,    &lwip_stats.icmp6, &lwip_stats.udp,
+                                          &lwip_stats.tcp};
     uint64_t count = lwip_stats.ip.err;
     for (size_t index = 0; index < LWIP_ARRAYSIZE(layers); index++) {
         count += layers[index]->lenerr + layers[index]->chkerr;
@@ -73,7 +75,9 @@ static err_t describe(struct netif *netif)
     memcpy(netif->hwaddr, config->mac, NET_MAC_BYTES);
     netif->hwaddr_len = NET_MAC_BYTES;
     netif->mtu = MTU_BYTES;
-    netif->flags = NETIF_FLAG_BROADCAST | NETIF_FLAG_ETHARP | NETIF_FLAG_ETHERNET;
+    netif->flags = NETIF_FLAG_BROADCAST | NETIF_FLAG_ETHARP | NETIF_FLAG_ETHERNET |
+                   NETIF_FLAG_IGMP | NETIF_FLAG_MLD6;
+    netif->output_ip6 = ethip6_output;
     netif->output = etharp_output;
     netif->linkoutput = transmit;
     return ERR_OK;
@@ -93,6 +97,8 @@ void ethernet_init(void)
     fill_free_queue_on_cold_start();
     netif_add_noaddr(&ethernet_netif, NULL, describe, ethernet_input);
     netif_set_default(&ethernet_netif);
+    netif_create_ip6_linklocal_address(&ethernet_netif, true);
+    netif_set_ip6_autoconfig_enabled(&ethernet_netif, true);
 }
 
 /* Copies each frame, so that a socket that nobody reads holds no buffer of the queue. */

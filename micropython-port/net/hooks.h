@@ -9,8 +9,10 @@ struct tcp_pcb;
 err_t net_raw_input(struct pbuf *frame);
 #define LWIP_HOOK_UNKNOWN_ETH_PROTOCOL(frame, netif) net_raw_input(frame)
 
-void net_tcp_retire_time_wait(const struct pbuf *packet);
-#define LWIP_HOOK_IP4_INPUT(packet, netif) (net_tcp_retire_time_wait(packet), 0)
+void net_tcp_retire_time_wait4(const struct pbuf *packet);
+void net_tcp_retire_time_wait6(const struct pbuf *packet);
+#define LWIP_HOOK_IP4_INPUT(packet, netif) (net_tcp_retire_time_wait4(packet), 0)
+#define LWIP_HOOK_IP6_INPUT(packet, netif) (net_tcp_retire_time_wait6(packet), 0)
 
 err_t net_tcp_admit(struct tcp_pcb *pcb, u32_t sequence, const struct pbuf *data);
 #define LWIP_HOOK_TCP_INPACKET_PCB(pcb, header, options_bytes, first_bytes, rest, data)            \

@@ -6,6 +6,7 @@
 
 #include "lib/timer.h"
 #include "micropython-port/events.h"
+#include "micropython-port/net/address_text.h"
 #include "micropython-port/net/stack.h"
 
 #define LOOKUPS_MAX 64
@@ -40,16 +41,40 @@ static void on_answer(const char *name, const ip_addr_t *address, void *ticket)
     events_note();
 }
 
-static int begin(const char *name, uint32_t *ticket, ip_addr_t *address)
+/* There is one interface, so whatever follows a % can only mean that one. */
+static bool parse_literal(const char *name, ip_addr_t *address)
 {
-    if (ipaddr_aton(strcmp(name, "localhost") == 0 ? "127.0.0.1" : name, address)) {
-        return 0;
+    if (strchr(name, ':') == NULL) {
+        *address = *IP4_ADDR_ANY;
+        return ip4addr_aton(name, ip_2_ip4(address));
+    }
+    char text[NET_IP_TEXT_BYTES] = {0};
+    size_t bytes = strcspn(name, "%");
+    return bytes < sizeof(text) && net_parse_ip(memcpy(text, name, bytes), address);
+}
+
+static int begin(net_family_t family, const char *name, uint32_t *ticket, ip_addr_t *address)
+{
+    static const u8_t record_types[] = {
+        [NET_IPV4] = LWIP_DNS_ADDRTYPE_IPV4,
+        [NET_IPV6] = LWIP_DNS_ADDRTYPE_IPV6,
+        [NET_IPV4_ELSE_IPV6] = LWIP_DNS_ADDRTYPE_IPV4_IPV6,
+    };
+    if (strcmp(name, "localhost") == 0) {
+        name = family == NET_IPV6 ? "::1" : "127.0.0.1";
+    }
+    if (parse_literal(name, address)) {
+        return family == (IP_IS_V6(address) ? NET_IPV4 : NET_IPV6) ? NET_WRONG_FAMILY : 0;
+    }
+    if (strchr(name, ':') != NULL) {
+        return NET_NO_SUCH_NAME; /* lwIP would make an address of it. */
     }
     if (!net_has_address()) {
         return NET_NO_ANSWER;
     }
     uint32_t next = last_ticket + 1 != 0 ? last_ticket + 1 : 1;
-    switch (dns_gethostbyname(name, address, on_answer, (void *)(uintptr_t)next)) {
+    switch (dns_gethostbyname_addrtype(name, address, on_answer, (void *)(uintptr_t)next,
+                                       record_types[family])) {
     case ERR_OK:
         return 0;
     case ERR_ARG:
@@ -66,11 +91,11 @@ static int begin(const char *name, uint32_t *ticket, ip_addr_t *address)
     }
 }
 
-int net_resolve(const char *name, uint32_t *ticket, ip_addr_t *address)
+int net_resolve_as(net_family_t family, const char *name, uint32_t *ticket, ip_addr_t *address)
 {
     const lookup_t *lookup = &lookups[*ticket % LOOKUPS_MAX];
     if (*ticket == 0 || lookup->ticket != *ticket) {
-        return begin(name, ticket, address);
+        return begin(family, name, ticket, address);
     }
     *address = lookup->address;
     return lookup->result;

@@ -17,7 +17,7 @@ net_socket_t *net_socket_take(const net_kind_t *kind)
     }
     taken_when_scarce += sockets + NET_SOCKETS_MAX - socket <= NET_SOCKETS_MAX / 4;
     never_used += socket == never_used;
-    *socket = (net_socket_t){.kind = kind};
+    *socket = (net_socket_t){.kind = kind, .options = net_default_options};
     return socket;
 }
 
@@ -34,6 +34,7 @@ int net_socket_open(const net_kind_t *kind, net_socket_t **socket)
     if (result < 0) {
         taken->kind = NULL;
     } else {
+        net_options_apply(taken);
         *socket = taken;
     }
     return result;
@@ -68,6 +69,14 @@ int net_socket_number(const net_socket_t *socket)
     return (int)(socket - sockets) + 3; /* after the standard streams */
 }
 
+void net_socket_use_ipv6(net_socket_t *socket)
+{
+    socket->ipv6 = true;
+    socket->local.ip = *IP6_ADDR_ANY;
+    socket->pcb.ip->local_ip = *IP_ANY_TYPE;
+    socket->pcb.ip->remote_ip = *IP_ANY_TYPE;
+}
+
 int net_socket_take_error(net_socket_t *socket)
 {
     int error = socket->error;
@@ -96,8 +105,26 @@ int net_result(err_t result)
     }
 }
 
+const ip_addr_t *net_socket_binding(const net_socket_t *socket, const ip_addr_t *ip)
+{
+    return IP_IS_V6(ip) && ip_addr_isany(ip) && !socket->options.ipv6_only ? IP_ANY_TYPE : ip;
+}
+
+const ip_addr_t *net_destination(const ip_addr_t *ip)
+{
+    static const ip_addr_t loopback4 = IPADDR4_INIT_BYTES(127, 0, 0, 1);
+    static const ip_addr_t loopback6 = IPADDR6_INIT_HOST(0, 0, 0, 1);
+    if (!ip_addr_isany(ip)) {
+        return ip;
+    }
+    return IP_IS_V6(ip) ? &loopback6 : &loopback4;
+}
+
 bool net_address_is_local(const ip_addr_t *ip)
 {
+    if (IP_IS_V6(ip) && netif_get_ip6_addr_match(netif_default, ip_2_ip6(ip)) >= 0) {
+        return true;
+    }
     return ip_addr_isany(ip) || ip_addr_isloopback(ip) ||
            ip_addr_eq(ip, netif_ip_addr4(netif_default));
 }

@@ -13,6 +13,8 @@
 
 #include "py/mperrno.h"
 
+#include "micropython-port/net/options.h"
+
 /* The same values as poll()'s. */
 #define NET_READABLE 0x01U
 #define NET_WRITABLE 0x04U
@@ -23,8 +25,6 @@ typedef struct {
     ip_addr_t ip;
     uint16_t port;
 } net_address_t;
-
-typedef struct net_socket net_socket_t;
 
 /* What TCP, UDP and raw frames each do in their own way. NULL where a kind cannot. */
 typedef struct {
@@ -57,6 +57,8 @@ struct net_socket {
     net_address_t peer;
     net_state_t state;
     int error; /* reported once */
+    bool ipv6; /* Its family. Addresses of IPv4 peers are kept as such all the same. */
+    net_options_t options;
     union {
         struct {
             struct pbuf *first, *last;
@@ -79,6 +81,9 @@ net_socket_t *net_socket_take(const net_kind_t *kind);
 int net_socket_open(const net_kind_t *kind, net_socket_t **socket);
 void net_socket_close(net_socket_t *socket);
 
+/* A TCP or UDP socket opens for IPv4 alone. Call this before any other use. */
+void net_socket_use_ipv6(net_socket_t *socket);
+
 /* True at most once for every few sockets taken, while nearly all are. */
 bool net_sockets_are_running_out(void);
 
@@ -90,6 +95,12 @@ int net_socket_take_error(net_socket_t *socket);
 
 /* 0 or a negative errno. */
 int net_result(err_t result);
+
+/* What lwIP must bind to, for the socket to hear the families that it should. */
+const ip_addr_t *net_socket_binding(const net_socket_t *socket, const ip_addr_t *ip);
+
+/* As on Linux, the wildcard as a destination means this host. */
+const ip_addr_t *net_destination(const ip_addr_t *ip);
 
 /* Whether the address is the wildcard or one of the app's own. */
 bool net_address_is_local(const ip_addr_t *ip);

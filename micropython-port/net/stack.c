@@ -14,6 +14,8 @@
 #include "micropython-port/app.h"
 #include "micropython-port/events.h"
 #include "micropython-port/net/ethernet.h"
+#include "micropython-port/net/multicast.h"
+#include "micropython-port/net/responder.h"
 #include "micropython-port/net/tcp.h"
 
 #define ADDRESS_WAIT_NS (10 * NS_PER_S)
@@ -28,9 +30,15 @@ u32_t sys_now(void)
     return (u32_t)(timer_now_ns() / NS_PER_MS);
 }
 
+/* Each step of an IPv6 address's life also ends up here. */
 static void report_address(struct netif *netif)
 {
-    pd_report(PD_REPORT_ADDRESS, lwip_ntohl(netif_ip4_addr(netif)->addr), 0);
+    static uint32_t reported;
+    uint32_t address = lwip_ntohl(netif_ip4_addr(netif)->addr);
+    if (address != reported) {
+        reported = address;
+        pd_report(PD_REPORT_ADDRESS, address, 0);
+    }
     events_note();
 }
 
@@ -77,6 +85,13 @@ static bool loopback_has_packets(void)
     return false;
 }
 
+/* lwIP cuts each of a lease's times to 65,535 ticks, so a long one would end before its renewal. */
+static void renew_long_leases_early(void)
+{
+    dhcp.t1_renew_time = LWIP_MIN(dhcp.t1_renew_time, UINT16_MAX / 2);
+    dhcp.t2_rebind_time = LWIP_MIN(dhcp.t2_rebind_time, UINT16_MAX / 8 * 7);
+}
+
 void net_poll(uint64_t now_ns)
 {
     if (!started) {
@@ -84,7 +99,9 @@ void net_poll(uint64_t now_ns)
     }
     ethernet_poll();
     netif_poll_all();
+    renew_long_leases_early();
     sys_check_timeouts();
+    net_multicast_schedule_reports();
     net_tcp_push(now_ns);
     ethernet_flush();
 }
@@ -94,6 +111,7 @@ uint64_t net_prepare_to_sleep(uint64_t now_ns)
     if (!started) {
         return TIME_NEVER;
     }
+    net_multicast_schedule_reports();
     net_tcp_push(TIME_NEVER);
     ethernet_flush();
     if (loopback_has_packets() || !ethernet_request_signals()) {
@@ -127,7 +145,8 @@ void net_wait_for_address(void)
  */
 static size_t outstanding(void)
 {
-    return net_memory_used_bytes() + !ethernet_can_send(config->tx.free.capacity);
+    return net_memory_used_bytes() - net_responder_memory_bytes() +
+           !ethernet_can_send(config->tx.free.capacity);
 }
 
 void net_drain(void)

@@ -118,9 +118,12 @@ static err_t on_incoming(void *argument, struct tcp_pcb *pcb, err_t result)
     if (socket == NULL) {
         return ERR_MEM;
     }
-    attach(socket, pcb);
-    tcp_backlog_delayed(pcb);
     net_socket_t *last = argument;
+    socket->ipv6 = last->ipv6;
+    socket->options = last->options;
+    attach(socket, pcb);
+    net_options_apply(socket);
+    tcp_backlog_delayed(pcb);
     while (last->stream.next_unaccepted != NULL) {
         last = last->stream.next_unaccepted;
     }
@@ -141,23 +144,30 @@ err_t net_tcp_admit(struct tcp_pcb *pcb, u32_t sequence, const struct pbuf *data
 
 static int stream_open(net_socket_t *socket)
 {
-    struct tcp_pcb *pcb = tcp_new_ip_type(IPADDR_TYPE_ANY);
+    struct tcp_pcb *pcb = tcp_new_ip_type(IPADDR_TYPE_V4);
     if (pcb == NULL) {
         return -MP_ENOBUFS;
     }
     /* Else the port of a program that was reset would be taken for two minutes. A second listener
      * on one port is still refused. */
-    ip_set_option(pcb, SOF_REUSEADDR);
+    socket->options.reuse_address = true;
     attach(socket, pcb);
     return 0;
 }
 
-static bool has_listener(const net_address_t *local)
+static bool overlap(const ip_addr_t *one, const ip_addr_t *other)
+{
+    if (IP_GET_TYPE(one) != IP_GET_TYPE(other)) {
+        return IP_IS_ANY_TYPE_VAL(*one) || IP_IS_ANY_TYPE_VAL(*other);
+    }
+    return ip_addr_isany(one) || ip_addr_isany(other) || ip_addr_eq(one, other);
+}
+
+static bool has_listener(const ip_addr_t *ip, uint16_t port)
 {
     for (net_socket_t *other = NULL; (other = net_socket_next(other)) != NULL;) {
-        if (other->state == NET_LISTENING && other->local.port == local->port &&
-            (ip_addr_isany(&local->ip) || ip_addr_isany(&other->local.ip) ||
-             ip_addr_eq(&local->ip, &other->local.ip))) {
+        if (other->state == NET_LISTENING && other->local.port == port &&
+            overlap(ip, &other->local.ip)) {
             return true;
         }
     }
@@ -172,10 +182,12 @@ static int stream_bind(net_socket_t *socket, const net_address_t *local)
     if (!net_address_is_local(&local->ip)) {
         return -MP_EADDRNOTAVAIL;
     }
-    if (has_listener(local)) {
+    const ip_addr_t *ip = net_socket_binding(socket, &local->ip);
+    if (has_listener(ip, local->port)) {
         return -MP_EADDRINUSE;
     }
-    int result = net_result(tcp_bind(socket->pcb.tcp, &local->ip, local->port));
+    socket->pcb.tcp->local_ip = *ip; /* tcp_bind would keep the family that a wildcard had. */
+    int result = net_result(tcp_bind(socket->pcb.tcp, ip, local->port));
     socket->local = (net_address_t){socket->pcb.tcp->local_ip, socket->pcb.tcp->local_port};
     return result;
 }
@@ -189,7 +201,10 @@ int net_tcp_listen(net_socket_t *socket, int backlog)
         return -MP_EINVAL;
     }
     if (socket->local.port == 0) {
-        stream_bind(socket, &(net_address_t){*IP_ANY_TYPE, 0});
+        stream_bind(socket, &(net_address_t){socket->ipv6 ? *IP6_ADDR_ANY : *IP4_ADDR_ANY, 0});
+    }
+    if (has_listener(&socket->local.ip, socket->local.port)) {
+        return -MP_EADDRINUSE;
     }
     err_t result;
     struct tcp_pcb *listener = tcp_listen_with_backlog_and_err(
@@ -234,9 +249,11 @@ static int stream_connect(net_socket_t *socket, const net_address_t *peer)
     default:
         return -MP_EISCONN;
     }
-    /* As on Linux, the wildcard means this host. */
-    static const ip_addr_t loopback = IPADDR4_INIT_BYTES(127, 0, 0, 1);
-    const ip_addr_t *ip = ip_addr_isany(&peer->ip) ? &loopback : &peer->ip;
+    const ip_addr_t *ip = net_destination(&peer->ip);
+    const ip_addr_t *local_ip = &socket->pcb.tcp->local_ip;
+    if (!IP_IS_ANY_TYPE_VAL(*local_ip) && IP_GET_TYPE(local_ip) != IP_GET_TYPE(ip)) {
+        return -MP_ENETUNREACH;
+    }
     int result = net_result(tcp_connect(socket->pcb.tcp, ip, peer->port, on_connected));
     if (result < 0) {
         return result;
@@ -263,7 +280,7 @@ static ssize_t stream_send(net_socket_t *socket, const void *data, size_t bytes,
     (void)to;
     int error = obstacle(socket);
     if (error != 0) {
-        return error;
+        return error == -MP_ENOTCONN ? -MP_EPIPE : error; /* as on Linux */
     }
     if (socket->state == NET_ENDED || socket->stream.finished) {
         return -MP_EPIPE;
@@ -397,7 +414,9 @@ static void stream_close(net_socket_t *socket)
     }
     bool connected = socket->state == NET_CONNECTED;
     detach(socket);
-    if (connected) {
+    if (connected && socket->options.linger && socket->options.linger_s == 0) {
+        tcp_abort(pcb);
+    } else if (connected) {
         net_tcp_linger(pcb);
         tcp_shutdown(pcb, false, true);
     } else {

@@ -1,7 +1,9 @@
 /* The end of a TCP connection's life, after its socket has gone: lingering, and TIME_WAIT. */
 #include "lwip/priv/tcp_priv.h"
 #include "lwip/prot/ip4.h"
+#include "lwip/prot/ip6.h"
 
+#include "micropython-port/net/address_text.h"
 #include "micropython-port/net/hooks.h"
 #include "micropython-port/net/tcp.h"
 
@@ -56,25 +58,41 @@ void net_tcp_linger(struct tcp_pcb *pcb)
  * lwIP refuses a SYN that matches a connection in TIME_WAIT, and searches all of them for each new
  * one. So a SYN retires its namesake, and the oldest of those beyond the limit.
  */
-void net_tcp_retire_time_wait(const struct pbuf *packet)
+static void retire_time_wait(const struct pbuf *packet, size_t header_bytes, const void *source,
+                             size_t source_bytes)
 {
-    const struct ip_hdr *ip = packet->payload;
-    if (packet->len < IP_HLEN || IPH_PROTO(ip) != IP_PROTO_TCP ||
-        packet->len < IPH_HL_BYTES(ip) + TCP_HLEN) {
+    if (packet->len < header_bytes + TCP_HLEN) {
         return;
     }
-    const struct tcp_hdr *tcp = (const void *)((const uint8_t *)ip + IPH_HL_BYTES(ip));
+    const struct tcp_hdr *tcp = (const void *)((const uint8_t *)packet->payload + header_bytes);
     if ((TCPH_FLAGS(tcp) & (TCP_SYN | TCP_ACK | TCP_RST)) != TCP_SYN) {
         return;
     }
+    ip_addr_t remote_ip = net_ip_from_bytes(source, source_bytes);
     unsigned newer = 0;
     for (struct tcp_pcb *pcb = tcp_tw_pcbs, *next; pcb != NULL; pcb = next) {
         next = pcb->next;
         bool namesake = pcb->remote_port == lwip_ntohs(tcp->src) &&
                         pcb->local_port == lwip_ntohs(tcp->dest) &&
-                        ip_2_ip4(&pcb->remote_ip)->addr == ip->src.addr;
+                        ip_addr_eq(&pcb->remote_ip, &remote_ip);
         if (namesake || ++newer > TIME_WAIT_MAX) {
             tcp_abort(pcb);
         }
+    }
+}
+
+void net_tcp_retire_time_wait4(const struct pbuf *packet)
+{
+    const struct ip_hdr *ip = packet->payload;
+    if (packet->len >= IP_HLEN && IPH_PROTO(ip) == IP_PROTO_TCP) {
+        retire_time_wait(packet, IPH_HL_BYTES(ip), &ip->src, sizeof(ip->src));
+    }
+}
+
+void net_tcp_retire_time_wait6(const struct pbuf *packet)
+{
+    const struct ip6_hdr *ip = packet->payload;
+    if (packet->len >= IP6_HLEN && IP6H_NEXTH(ip) == IP6_NEXTH_TCP) {
+        retire_time_wait(packet, IP6_HLEN, &ip->src, sizeof(ip->src));
     }
 }

@@ -14,7 +14,7 @@ _ADDRESS, _NETMASK, _GATEWAY, _DNS = range(4)
 
 
 def hostname(name: str | None = None) -> str | None:
-    """Get or set the name that the app gives to DHCP servers."""
+    """Get or set the name that the app gives to DHCP servers, and answers to by mDNS."""
     return _lions_net.hostname() if name is None else _lions_net.hostname(name)
 
 
@@ -97,15 +97,24 @@ class LAN:
             "has_dhcp4": _lions_net.dhcp() and addresses[_ADDRESS] != _NO_ADDRESS,
             "addr4": addresses[:_GATEWAY],
             "gw4": addresses[_GATEWAY],
+            "addr6": _lions_net.addresses6(),
         }
         if name not in settings:
             raise ValueError(f"unknown setting: {name}")
         return settings[name]
 
-    def config(self, name: str | None = None, *, hostname: str | None = None) -> object:
-        """Get "mac" or "hostname", or set the latter. The system file fixes the MAC address."""
+    def config(
+        self, name: str | None = None, *, hostname: str | None = None, mdns: bool | None = None
+    ) -> object:
+        """Get "mac", "hostname" or "mdns", or set the last two. The system file fixes the first."""
         if hostname is not None:
-            return _lions_net.hostname(hostname)
+            _lions_net.hostname(hostname)
+        if mdns is not None:
+            _lions_net.mdns(mdns)
+        if name is None:
+            return None
+        if name == "mdns":
+            return _lions_net.mdns()
         if name == "mac":
             return _lions_net.mac()
         if name == "hostname":

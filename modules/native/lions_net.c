@@ -10,6 +10,7 @@
 #include "lib/net_status.h"
 #include "micropython-port/app.h"
 #include "micropython-port/net/ethernet.h"
+#include "micropython-port/net/responder.h"
 #include "micropython-port/net/stack.h"
 
 #define ETHERTYPE_MIN 0x0600 /* smaller values are lengths */
@@ -118,6 +119,37 @@ static mp_obj_t net_addresses(void)
 }
 static MP_DEFINE_CONST_FUN_OBJ_0(net_addresses_obj, net_addresses);
 
+static mp_obj_t net_addresses6(void)
+{
+    const struct netif *netif = interface();
+    mp_obj_t list = mp_obj_new_list(0, NULL);
+    for (int index = 0; index < LWIP_IPV6_NUM_ADDRESSES; index++) {
+        if (ip6_addr_isvalid(netif_ip6_addr_state(netif, index))) {
+            mp_obj_t items[] = {
+                socket_format_ip(netif_ip_addr6(netif, index)),
+                mp_obj_new_int(netif_ip6_addr_state(netif, index)),
+                mp_obj_new_int_from_uint(netif_ip6_addr_pref_life(netif, index)),
+                mp_obj_new_int_from_uint(netif_ip6_addr_valid_life(netif, index)),
+            };
+            mp_obj_list_append(list, mp_obj_new_tuple(MP_ARRAY_SIZE(items), items));
+        }
+    }
+    return list;
+}
+static MP_DEFINE_CONST_FUN_OBJ_0(net_addresses6_obj, net_addresses6);
+
+static mp_obj_t net_mdns(size_t count, const mp_obj_t *arguments)
+{
+    socket_require_network();
+    if (count > 0 && mp_obj_is_true(arguments[0])) {
+        raise_if_negative(net_responder_start());
+    } else if (count > 0 && net_responder_is_running()) {
+        raise_with_cause(MP_EOPNOTSUPP, "mDNS runs until the app restarts");
+    }
+    return mp_obj_new_bool(net_responder_is_running());
+}
+static MP_DEFINE_CONST_FUN_OBJ_VAR_BETWEEN(net_mdns_obj, 0, 1, net_mdns);
+
 static mp_obj_t net_set_addresses(mp_obj_t four, mp_obj_t stop_dhcp)
 {
     mp_obj_t *items;
@@ -125,8 +157,9 @@ static mp_obj_t net_set_addresses(mp_obj_t four, mp_obj_t stop_dhcp)
     ip_addr_t parsed[4];
     for (size_t index = 0; index < 4; index++) {
         const char *text = mp_obj_str_get_str(items[index]);
-        if (!ipaddr_aton(text, &parsed[index])) {
-            mp_raise_msg_varg(&mp_type_ValueError, MP_ERROR_TEXT("'%s' is no IP address"), text);
+        parsed[index] = *IP4_ADDR_ANY;
+        if (!ip4addr_aton(text, ip_2_ip4(&parsed[index]))) {
+            mp_raise_msg_varg(&mp_type_ValueError, MP_ERROR_TEXT("'%s' is no IPv4 address"), text);
         }
     }
     if (mp_obj_is_true(stop_dhcp)) {
@@ -152,6 +185,7 @@ static mp_obj_t net_hostname(size_t count, const mp_obj_t *arguments)
     memcpy(hostname, text, bytes);
     hostname[bytes] = '\0';
     interface()->hostname = hostname;
+    net_responder_rename();
     return mp_const_none;
 }
 static MP_DEFINE_CONST_FUN_OBJ_VAR_BETWEEN(net_hostname_obj, 0, 1, net_hostname);
@@ -167,6 +201,8 @@ static const mp_rom_map_elem_t net_globals_table[] = {
     {MP_ROM_QSTR(MP_QSTR_dhcp), MP_ROM_PTR(&net_dhcp_obj)},
     {MP_ROM_QSTR(MP_QSTR_wait_for_address), MP_ROM_PTR(&net_await_address_obj)},
     {MP_ROM_QSTR(MP_QSTR_addresses), MP_ROM_PTR(&net_addresses_obj)},
+    {MP_ROM_QSTR(MP_QSTR_addresses6), MP_ROM_PTR(&net_addresses6_obj)},
+    {MP_ROM_QSTR(MP_QSTR_mdns), MP_ROM_PTR(&net_mdns_obj)},
     {MP_ROM_QSTR(MP_QSTR_set_addresses), MP_ROM_PTR(&net_set_addresses_obj)},
     {MP_ROM_QSTR(MP_QSTR_hostname), MP_ROM_PTR(&net_hostname_obj)},
 };

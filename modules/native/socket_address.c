@@ -5,11 +5,12 @@
 
 #include "lib/timer.h"
 #include "micropython-port/app.h"
-#include "micropython-port/net/resolver.h"
+#include "micropython-port/net/address_text.h"
 
 typedef struct {
     mp_obj_base_t base;
     mp_obj_t host;
+    net_family_t family;
     uint32_t ticket;
     int result;
     ip_addr_t address;
@@ -22,18 +23,24 @@ void socket_require_network(void)
     }
 }
 
-static lookup_t lookup_start(mp_obj_t host)
+static lookup_t lookup_start(mp_obj_t host, net_family_t family)
 {
     socket_require_network();
     bool wildcard = host == mp_const_none || *mp_obj_str_get_str(host) == '\0';
-    return (lookup_t){{&socket_lookup_type}, host, 0, wildcard ? 0 : NET_LOOKUP_PENDING, {0}};
+    return (lookup_t){
+        .base = {&socket_lookup_type},
+        .host = host,
+        .family = family,
+        .result = wildcard ? 0 : NET_LOOKUP_PENDING,
+        .address = family == NET_IPV6 ? *IP6_ADDR_ANY : *IP4_ADDR_ANY,
+    };
 }
 
 static bool lookup_has_ended(lookup_t *lookup)
 {
     if (lookup->result == NET_LOOKUP_PENDING) {
-        lookup->result =
-            net_resolve(mp_obj_str_get_str(lookup->host), &lookup->ticket, &lookup->address);
+        lookup->result = net_resolve_as(lookup->family, mp_obj_str_get_str(lookup->host),
+                                        &lookup->ticket, &lookup->address);
     }
     return lookup->result != NET_LOOKUP_PENDING;
 }
@@ -43,6 +50,9 @@ static ip_addr_t lookup_wait(lookup_t *lookup)
     while (!lookup_has_ended(lookup)) {
         events_wait_interruptibly(TIME_NEVER);
     }
+    if (lookup->result == NET_WRONG_FAMILY) {
+        raise_with_cause(lookup->result, "address of another family");
+    }
     if (lookup->result != 0) {
         const char *cause =
             lookup->result == NET_NO_SUCH_NAME ? "name not known" : "no answer from a name server";
@@ -51,9 +61,17 @@ static ip_addr_t lookup_wait(lookup_t *lookup)
     return lookup->address;
 }
 
-ip_addr_t socket_resolve(mp_obj_t host)
+bool socket_family_is_ipv6(mp_int_t family)
 {
-    lookup_t lookup = lookup_start(host);
+    if (family != SOCKET_AF_INET && family != SOCKET_AF_INET6) {
+        mp_raise_OSError(MP_EAFNOSUPPORT);
+    }
+    return family == SOCKET_AF_INET6;
+}
+
+ip_addr_t socket_resolve(mp_obj_t host, net_family_t family)
+{
+    lookup_t lookup = lookup_start(host, family);
     return lookup_wait(&lookup);
 }
 
@@ -69,23 +87,41 @@ uint16_t socket_parse_port(mp_obj_t port)
     return (uint16_t)number;
 }
 
-net_address_t socket_parse_address(mp_obj_t address)
+/* IPv6's flow label and scope may follow the port. With one interface, neither matters. */
+net_address_t socket_parse_address(mp_obj_t self, mp_obj_t address)
 {
+    bool ipv6 = socket_of(self)->ipv6;
+    size_t count;
     mp_obj_t *items;
-    mp_obj_get_array_fixed_n(address, 2, &items);
+    mp_obj_get_array(address, &count, &items);
+    if (count < 2 || count > (ipv6 ? 4 : 2)) {
+        mp_raise_TypeError(MP_ERROR_TEXT("an address is (host, port)"));
+    }
     uint16_t port = socket_parse_port(items[1]);
-    return (net_address_t){socket_resolve(items[0]), port};
+    ip_addr_t ip = socket_resolve(items[0], ipv6 ? NET_IPV6 : NET_IPV4);
+    ip = net_ip_unmapped(&ip);
+    if (IP_IS_V4_VAL(ip) && socket_of(self)->options.ipv6_only) {
+        mp_raise_OSError(MP_ENETUNREACH);
+    }
+    return (net_address_t){ip, port};
 }
 
 mp_obj_t socket_format_ip(const ip_addr_t *ip)
 {
-    return mp_obj_new_str_from_cstr(ipaddr_ntoa(ip));
+    char text[NET_IP_TEXT_BYTES];
+    net_format_ip(ip, text);
+    return mp_obj_new_str_from_cstr(text);
 }
 
-mp_obj_t socket_format_address(const net_address_t *address)
+mp_obj_t socket_format_address(const net_address_t *address, bool ipv6)
 {
-    mp_obj_t items[] = {socket_format_ip(&address->ip), mp_obj_new_int(address->port)};
-    return mp_obj_new_tuple(2, items);
+    ip_addr_t ip = address->ip;
+    if (ipv6) {
+        ip = IP_IS_ANY_TYPE_VAL(ip) ? *IP6_ADDR_ANY : net_ip_mapped(&ip);
+    }
+    mp_obj_t items[] = {socket_format_ip(&ip), mp_obj_new_int(address->port), mp_obj_new_int(0),
+                        mp_obj_new_int(ipv6 ? ip6_addr_zone(ip_2_ip6(&ip)) : 0)};
+    return mp_obj_new_tuple(ipv6 ? 4 : 2, items);
 }
 
 /* Lookup(host) becomes readable when result() would not wait. */
@@ -94,7 +130,7 @@ static mp_obj_t lookup_make_new(const mp_obj_type_t *type, size_t count, size_t 
 {
     mp_arg_check_num(count, keywords, 1, 1, false);
     lookup_t *lookup = mp_obj_malloc(lookup_t, type);
-    *lookup = lookup_start(arguments[0]);
+    *lookup = lookup_start(arguments[0], NET_IPV4_ELSE_IPV6);
     return MP_OBJ_FROM_PTR(lookup);
 }
 

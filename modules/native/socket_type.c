@@ -89,18 +89,20 @@ static mp_obj_t socket_make_new(const mp_obj_type_t *type, size_t count, size_t 
     };
     mp_arg_val_t given[MP_ARRAY_SIZE(allowed)];
     mp_arg_parse_all_kw_array(count, keywords, arguments, MP_ARRAY_SIZE(allowed), allowed, given);
-    if (given[0].u_int != SOCKET_AF_INET) {
-        mp_raise_OSError(MP_EAFNOSUPPORT);
-    }
+    bool ipv6 = socket_family_is_ipv6(given[0].u_int);
     if (given[1].u_int != SOCKET_STREAM && given[1].u_int != SOCKET_DGRAM) {
         mp_raise_OSError(MP_EINVAL);
     }
-    return socket_new(given[1].u_int == SOCKET_STREAM ? &net_tcp : &net_udp);
+    mp_obj_t self = socket_new(given[1].u_int == SOCKET_STREAM ? &net_tcp : &net_udp);
+    if (ipv6) {
+        net_socket_use_ipv6(socket_of(self));
+    }
+    return self;
 }
 
 static mp_obj_t socket_bind(mp_obj_t self, mp_obj_t address)
 {
-    net_address_t local = socket_parse_address(address);
+    net_address_t local = socket_parse_address(self, address);
     net_socket_t *socket = socket_of(self);
     raise_if_negative(socket->kind->bind(socket, &local));
     return mp_const_none;
@@ -124,7 +126,8 @@ static mp_obj_t socket_accept(mp_obj_t self)
         result = net_tcp_accept(tcp_socket_of(self), &connection->socket);
     } while (should_retry(&patience, &result));
     raise_if_negative(result);
-    mp_obj_t items[] = {connection, socket_format_address(&connection->socket->peer)};
+    mp_obj_t items[] = {connection,
+                        socket_format_address(&connection->socket->peer, connection->socket->ipv6)};
     if (net_sockets_are_running_out()) {
         gc_collect(); /* An incoming connection cannot ask for one. */
     }
@@ -134,7 +137,7 @@ static MP_DEFINE_CONST_FUN_OBJ_1(socket_accept_obj, socket_accept);
 
 static mp_obj_t socket_connect(mp_obj_t self, mp_obj_t address)
 {
-    net_address_t peer = socket_parse_address(address);
+    net_address_t peer = socket_parse_address(self, address);
     net_socket_t *socket = socket_of(self);
     ssize_t result =
         socket->kind->connect == NULL ? -MP_EOPNOTSUPP : socket->kind->connect(socket, &peer);
@@ -200,7 +203,7 @@ static MP_DEFINE_CONST_FUN_OBJ_2(socket_sendall_obj, socket_sendall);
 
 static mp_obj_t socket_sendto(mp_obj_t self, mp_obj_t data, mp_obj_t address)
 {
-    net_address_t to = socket_parse_address(address);
+    net_address_t to = socket_parse_address(self, address);
     return send_object(self, data, &to, 0, false);
 }
 static MP_DEFINE_CONST_FUN_OBJ_3(socket_sendto_obj, socket_sendto);
@@ -241,14 +244,46 @@ static mp_obj_t socket_recvfrom(size_t count, const mp_obj_t *arguments)
 {
     net_address_t from;
     mp_obj_t items[] = {receive_bytes(count, arguments, &from), MP_OBJ_NULL};
-    items[1] = socket_format_address(&from);
+    items[1] = socket_format_address(&from, socket_of(arguments[0])->ipv6);
     return mp_obj_new_tuple(2, items);
 }
 static MP_DEFINE_CONST_FUN_OBJ_VAR_BETWEEN(socket_recvfrom_obj, 2, 3, socket_recvfrom);
 
+static mp_obj_t receive_into(size_t count, const mp_obj_t *arguments, net_address_t *from)
+{
+    mp_buffer_info_t buffer;
+    mp_get_buffer_raise(arguments[1], &buffer, MP_BUFFER_WRITE);
+    mp_int_t wanted = count > 2 ? mp_obj_get_int(arguments[2]) : 0;
+    if (wanted < 0 || (size_t)wanted > buffer.len) {
+        mp_raise_ValueError(MP_ERROR_TEXT("nbytes does not fit the buffer"));
+    }
+    size_t bytes = wanted == 0 ? buffer.len : (size_t)wanted;
+    return mp_obj_new_int_from_uint(raise_if_negative(
+        receive_some(arguments[0], buffer.buf, bytes, flags_at(3, count, arguments), from)));
+}
+
+static mp_obj_t socket_recv_into(size_t count, const mp_obj_t *arguments)
+{
+    net_address_t from;
+    return receive_into(count, arguments, &from);
+}
+static MP_DEFINE_CONST_FUN_OBJ_VAR_BETWEEN(socket_recv_into_obj, 2, 4, socket_recv_into);
+
+static mp_obj_t socket_recvfrom_into(size_t count, const mp_obj_t *arguments)
+{
+    net_address_t from;
+    mp_obj_t items[] = {receive_into(count, arguments, &from), MP_OBJ_NULL};
+    items[1] = socket_format_address(&from, socket_of(arguments[0])->ipv6);
+    return mp_obj_new_tuple(2, items);
+}
+static MP_DEFINE_CONST_FUN_OBJ_VAR_BETWEEN(socket_recvfrom_into_obj, 2, 4, socket_recvfrom_into);
+
 static mp_obj_t socket_shutdown(mp_obj_t self, mp_obj_t how)
 {
     net_socket_t *socket = tcp_socket_of(self);
+    if ((mp_uint_t)mp_obj_get_int(how) > SOCKET_SHUT_RDWR) {
+        mp_raise_OSError(MP_EINVAL);
+    }
     if (mp_obj_get_int(how) != SOCKET_SHUT_RD) {
         raise_if_negative(net_tcp_finish(socket));
     }
@@ -275,7 +310,7 @@ static MP_DEFINE_CONST_FUN_OBJ_2(socket_setblocking_obj, socket_setblocking);
 
 static mp_obj_t socket_getsockname(mp_obj_t self)
 {
-    return socket_format_address(&socket_of(self)->local);
+    return socket_format_address(&socket_of(self)->local, socket_of(self)->ipv6);
 }
 static MP_DEFINE_CONST_FUN_OBJ_1(socket_getsockname_obj, socket_getsockname);
 
@@ -284,7 +319,7 @@ static mp_obj_t socket_getpeername(mp_obj_t self)
     if (socket_of(self)->peer.port == 0) {
         mp_raise_OSError(MP_ENOTCONN);
     }
-    return socket_format_address(&socket_of(self)->peer);
+    return socket_format_address(&socket_of(self)->peer, socket_of(self)->ipv6);
 }
 static MP_DEFINE_CONST_FUN_OBJ_1(socket_getpeername_obj, socket_getpeername);
 
@@ -348,6 +383,8 @@ static const mp_rom_map_elem_t socket_methods_table[] = {
     {MP_ROM_QSTR(MP_QSTR_sendto), MP_ROM_PTR(&socket_sendto_obj)},
     {MP_ROM_QSTR(MP_QSTR_recv), MP_ROM_PTR(&socket_recv_obj)},
     {MP_ROM_QSTR(MP_QSTR_recvfrom), MP_ROM_PTR(&socket_recvfrom_obj)},
+    {MP_ROM_QSTR(MP_QSTR_recv_into), MP_ROM_PTR(&socket_recv_into_obj)},
+    {MP_ROM_QSTR(MP_QSTR_recvfrom_into), MP_ROM_PTR(&socket_recvfrom_into_obj)},
     {MP_ROM_QSTR(MP_QSTR_shutdown), MP_ROM_PTR(&socket_shutdown_obj)},
     {MP_ROM_QSTR(MP_QSTR_settimeout), MP_ROM_PTR(&socket_settimeout_obj)},
     {MP_ROM_QSTR(MP_QSTR_setblocking), MP_ROM_PTR(&socket_setblocking_obj)},

@@ -13,9 +13,12 @@ class Library(NamedTuple):
 
 
 def _lwip() -> Library:
+    """Its core/timeouts.c is part of micropython-port/net/timers.c."""
     top = source("lwip")
+    patterns = ["core/*.c", "core/ipv[46]/*.c", "apps/mdns/*.c", "netif/ethernet.c"]
+    sources = {path for pattern in patterns for path in top.glob(pattern)}
     return Library(
-        sorted([*top.glob("core/*.c"), *top.glob("core/ipv4/*.c"), top / "netif/ethernet.c"]),
+        sorted(sources - {top / "core/timeouts.c"}),
         [f"-isystem{top}/include", f"-I{ROOT}/micropython-port/net"],
     )
 
