@@ -1,5 +1,6 @@
 """IPv6, multicast, mDNS, socket options, and a network that changes under a running app."""
 
+import random
 import socket
 import struct
 import subprocess
@@ -8,7 +9,16 @@ from socket import AF_INET, AF_INET6, IPPROTO_IGMP, IPPROTO_TCP, IPPROTO_UDP, in
 
 import pytest
 from harness import PATIENCE_S, Run, write_files
-from wire import IPV6, Monitor, Wire, dhcp_reply, router_advertisement, syn_frame, udp_frame
+from wire import (
+    IPV6,
+    Monitor,
+    Wire,
+    ack_frame,
+    dhcp_reply,
+    router_advertisement,
+    syn_frame,
+    udp_frame,
+)
 
 BOARD_MAC, BOARD_IP = bytes.fromhex("020000000001"), inet_aton("10.9.0.2")
 FIXED = 'ip = "10.9.0.2/24", dns = "10.9.0.1", '
@@ -129,6 +139,20 @@ def test_addresses_come_from_the_mac_and_from_a_router(run, wire):
         "fe80::ff:fe00:1",
         "fd00:9::ff:fe00:1",
     ]
+
+
+def test_damaged_ipv6_packets_leave_the_stack_working(run, wire):
+    run.execute("u = socket(AF_INET, SOCK_DGRAM); u.bind(('', 9))")
+    generator = random.Random(6)
+    for _ in range(10):
+        for _ in range(100):
+            damaged = bytearray(router_advertisement("fd00:9::"))
+            damaged[20] = generator.choice([0, 6, 17, 43, 44, 58, 60])  # the next header
+            for _ in range(3):
+                damaged[generator.randrange(54, 62)] = generator.choice([0, 1, 17, 44, 58, 255])
+            wire.send(bytes(damaged[: generator.choice([200, generator.randrange(15, 200)])]))
+        wire.send(udp_frame(BOARD_MAC, BOARD_IP, 9, 9, b"sound"))
+        assert run.value("u.recv(9)") == b"sound"
 
 
 def test_linux_talks_to_the_link_local_address(kernel, tmp_path, namespace):
@@ -282,6 +306,7 @@ def test_errors_are_linuxs(run):
         "t.connect, ('::1', 80)": -9,
         "socket(AF_INET6).bind, ('fd00::99', 80)": "EADDRNOTAVAIL",
         "u.sendto, b'', ('127.0.0.1', 0)": "EINVAL",
+        "socket(AF_INET6, SOCK_DGRAM).sendto, bytes(65488), ('::1', 9)": "EMSGSIZE",
         "u.setsockopt, 0, IP_ADD_MEMBERSHIP, bytes(8)": "EINVAL",
         f"u.setsockopt, 0, IP_DROP_MEMBERSHIP, {GROUP + bytes(4)}": "EADDRNOTAVAIL",
         "lambda: [join(0), join(0)]": "EADDRINUSE",
@@ -294,6 +319,18 @@ def assert_listening(wire, address, source_port):
     wire.send(syn_frame(BOARD_MAC, address, source_port, 80))
     reply = wire.receive_ip(IPPROTO_TCP, source_port)
     assert (reply[26:30], reply[47]) == (address, 0x12)
+
+
+def test_keep_alive_gives_up_on_a_peer_that_has_gone(run, wire):
+    run.execute("""
+        s = listener(AF_INET, "", 80); s.setsockopt(SOL_SOCKET, SO_KEEPALIVE, 1)
+        for option in (TCP_KEEPIDLE, TCP_KEEPINTVL, TCP_KEEPCNT):
+            s.setsockopt(IPPROTO_TCP, option, 1)
+    """)
+    wire.send(syn_frame(BOARD_MAC, BOARD_IP, 5100, 80))
+    (sequence,) = struct.unpack_from("!I", wire.receive_ip(IPPROTO_TCP, 5100), 38)
+    wire.send(ack_frame(BOARD_MAC, BOARD_IP, 5100, 80, (sequence + 1) % 2**32))
+    assert run.value("failure(s.accept()[0].recv, 1)") == "ETIMEDOUT"
 
 
 def test_a_listener_outlives_a_loss_of_link(run, wire, set_link):
@@ -352,6 +389,8 @@ def test_a_lease_is_renewed_and_a_listener_follows_the_address(kernel, tmp_path)
         moved = inet_aton("10.9.0.7")
         assert reply(NAK, bytes(4)) == BOARD_IP
         reply(OFFER, moved)
-        reply(ACK, moved, 3600)
+        reply(ACK, moved)
         assert_listening(wire, moved, 5001)
-        assert run.value("lan.ifconfig()[0]") == "10.9.0.7"
+        assert reply(ACK, inet_aton("10.9.0.8"), 3600) == moved  # Some servers send no NAK first.
+        assert_listening(wire, inet_aton("10.9.0.8"), 5002)
+        assert run.value("lan.ifconfig()[0]") == "10.9.0.8"

@@ -29,7 +29,16 @@ def udp_frame(mac, ip, source_port, port, data):
 
 
 def syn_frame(mac, ip, source_port, port):
-    header = struct.pack("!HHIIBBH", source_port, port, 1000, 0, 0x50, 0x02, 8192)
+    return _tcp_frame(mac, ip, struct.pack("!HHIIBBH", source_port, port, 1000, 0, 0x50, 2, 8192))
+
+
+def ack_frame(mac, ip, source_port, port, acknowledged):
+    """Ends the handshake that syn_frame began."""
+    header = struct.pack("!HHIIBBH", source_port, port, 1001, acknowledged, 0x50, 0x10, 8192)
+    return _tcp_frame(mac, ip, header)
+
+
+def _tcp_frame(mac, ip, header):
     pseudo = IP + ip + struct.pack("!HH", socket.IPPROTO_TCP, 20)
     return ip_frame(mac, ip, socket.IPPROTO_TCP, header + checksum(pseudo + header) + b"\0\0")
 

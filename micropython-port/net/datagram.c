@@ -14,7 +14,8 @@
 
 #define UNREAD_DATAGRAMS_MAX 256
 #define UDP_BYTES_MAX 65507
-#define FRAGMENT_BYTES 1448 /* of IPv6, which are the smaller */
+#define UDP6_BYTES_MAX 65487 /* lwIP counts a packet's bytes, headers too, in 16 bits */
+#define FRAGMENT_BYTES 1448  /* of IPv6, which are the smaller */
 #define FRAGMENTS_MAX (UDP_BYTES_MAX / FRAGMENT_BYTES + 1)
 
 struct net_datagram {
@@ -143,10 +144,11 @@ static ssize_t udp_socket_send(net_socket_t *socket, const void *data, size_t by
     if (to == NULL && socket->state != NET_CONNECTED) {
         return -MP_EDESTADDRREQ;
     }
-    if (to != NULL && to->port == 0) {
+    to = to != NULL ? to : &socket->peer;
+    if (to->port == 0) {
         return -MP_EINVAL;
     }
-    if (bytes > UDP_BYTES_MAX) {
+    if (bytes > (IP_IS_V6_VAL(to->ip) ? UDP6_BYTES_MAX : UDP_BYTES_MAX)) {
         return -MP_EMSGSIZE;
     }
     if (!ethernet_can_send(bytes / FRAGMENT_BYTES + 2)) {
@@ -156,7 +158,6 @@ static ssize_t udp_socket_send(net_socket_t *socket, const void *data, size_t by
     if (datagram == NULL) {
         return -MP_ENOBUFS;
     }
-    to = to != NULL ? to : &socket->peer;
     int result = note_local_address(
         socket, udp_sendto(socket->pcb.udp, datagram, net_destination(&to->ip), to->port));
     pbuf_free(datagram);

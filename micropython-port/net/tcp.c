@@ -186,7 +186,6 @@ static int stream_bind(net_socket_t *socket, const net_address_t *local)
     if (has_listener(ip, local->port)) {
         return -MP_EADDRINUSE;
     }
-    socket->pcb.tcp->local_ip = *ip; /* tcp_bind would keep the family that a wildcard had. */
     int result = net_result(tcp_bind(socket->pcb.tcp, ip, local->port));
     socket->local = (net_address_t){socket->pcb.tcp->local_ip, socket->pcb.tcp->local_port};
     return result;
