@@ -42,6 +42,12 @@ def run(kernel: str, pattern: str) -> bool:
         for job in [pool.submit(suite, kernel, tests, failures) for suite, tests in jobs if tests]:
             outcomes |= job.result()
 
+    # Some tests time themselves, and lose when the boards compete for the host's cores.
+    for suite, tests in ((suites.single_board, single), (suites.two_boards, paired)):
+        if failed := [name for name in tests if outcomes[name] == "FAIL"]:
+            print(f"Running again, alone: {' '.join(failed)}", flush=True)
+            outcomes |= suite(kernel, failed, failures)
+
     wrong = [
         f"{outcome}  {name}"
         for name, outcome in sorted(outcomes.items())

@@ -138,6 +138,15 @@ static void wait_for_network(void)
     mp_hal_set_interrupt_char(-1);
 }
 
+/* A program that resets at once never reaches the VM's hook, so Ctrl-C is looked for here. */
+static void look_for_interrupt(void)
+{
+    mp_hal_set_interrupt_char(CHAR_CTRL_C);
+    console_poll();
+    mp_hal_set_interrupt_char(-1);
+    mp_handle_pending(true);
+}
+
 static void run_until_reset(void)
 {
     exit_status = 0;
@@ -145,6 +154,9 @@ static void run_until_reset(void)
         run_guarded(wait_for_network);
     }
     run_guarded(prepare_interpreter);
+    if (last_reset != APP_RESET_POWER) {
+        run_guarded(look_for_interrupt);
+    }
     if (exit_status == 0) {
         run_guarded(run_program);
     }

@@ -1,4 +1,5 @@
-/* Reads Python source as people save it. The build makes the lexer open its files with this. */
+/* The build makes MicroPython's lexer, and its loader of .mpy files, open their files with these.
+ */
 #include <string.h>
 
 #include "py/reader.h"
@@ -25,6 +26,7 @@ static void close_source(void *data)
     source->file.close(source->file.data);
 }
 
+/* Skips a byte order mark. */
 void source_reader_new_file(mp_reader_t *reader, qstr filename)
 {
     static const mp_uint_t byte_order_mark[MARK_BYTES] = {0xef, 0xbb, 0xbf};
@@ -35,4 +37,22 @@ void source_reader_new_file(mp_reader_t *reader, qstr filename)
     }
     source->next = memcmp(source->start, byte_order_mark, sizeof(source->start)) ? 0 : MARK_BYTES;
     *reader = (mp_reader_t){source, read_byte, close_source};
+}
+
+/* The loader never looks for the end, and would read a file that was cut short for ever. */
+static mp_uint_t read_needed_byte(void *data)
+{
+    source_t *source = data;
+    mp_uint_t byte = source->file.readbyte(source->file.data);
+    if (byte == MP_READER_EOF) {
+        mp_raise_ValueError(MP_ERROR_TEXT("truncated .mpy file"));
+    }
+    return byte;
+}
+
+void compiled_reader_new_file(mp_reader_t *reader, qstr filename)
+{
+    source_t *source = m_new_obj(source_t);
+    mp_reader_new_file(&source->file, filename);
+    *reader = (mp_reader_t){source, read_needed_byte, close_source};
 }

@@ -1,5 +1,6 @@
 """`machine`, soft resets, and the tools that people use."""
 
+import os
 import random
 import subprocess
 import sys
@@ -8,8 +9,10 @@ import zlib
 from pathlib import Path
 
 import pytest
-from harness import Run, write_files
+from harness import Run, Stream, write_files
 from images import make_image
+
+from lionpy.build.micropython import mpy_cross
 
 
 @pytest.mark.parametrize(
@@ -84,13 +87,40 @@ def test_two_hundred_soft_resets_leave_memory_where_it_began(kernel, tmp_path):
     [
         (b"M\x05\x00\x1f", "incompatible .mpy file"),
         (b"junk", "incompatible .mpy"),
-        (b"", "incompat"),
+        (b"M", "truncated .mpy file"),
     ],
 )
 def test_a_wrong_mpy_file_is_refused(script, data, error):
     done = script("import bad", files={"bad.mpy": data})
     assert done.returncode == 1
     assert f"ValueError: {error}" in done.stdout.decode()
+
+
+def test_an_mpy_file_that_is_cut_short_anywhere_is_refused(board, tmp_path):
+    write_files(tmp_path, {"whole.py": "def f(x):\n    return (x, 'text', 1.5)"})
+    subprocess.run([mpy_cross(), "whole.py"], cwd=tmp_path, check=True)
+    code = f"""
+        import os
+        whole, errors = {(tmp_path / "whole.mpy").read_bytes()}, []
+        for length in range(len(whole)):
+            with open("/cut.mpy", "wb") as file: file.write(whole[:length])
+            try: import cut
+            except ValueError as error: errors.append(str(error))
+        os.remove("/cut.mpy")
+        print(errors == ["truncated .mpy file"] * len(whole))
+    """
+    assert board.execute(code) == "True\n"
+
+
+def test_a_program_that_resets_at_once_can_be_interrupted(kernel, tmp_path):
+    system = '[apps.a]\nsource = "."\nconsole = true'
+    write_files(
+        tmp_path, {"system.toml": system, "main.py": "import machine; print('up'); machine.reset()"}
+    )
+    with Run("run", tmp_path, *kernel) as run:
+        run.console.expect("up\nup\n")
+        run.type("\x03")
+        run.console.expect("KeyboardInterrupt.*>>> ")
 
 
 def test_mpremote_unchanged(kernel, tmp_path):
@@ -109,6 +139,21 @@ def test_mpremote_unchanged(kernel, tmp_path):
         assert (tmp_path / "down.bin").read_bytes() == data
         year = mpremote("rtc", "--set", "+", "exec", "import time; print(time.gmtime()[0])")
         assert int(year) == time.localtime().tm_year
+        write_files(tmp_path, {"package.json": '{"urls": [["tool.py", "local.py"]]}'})
+        assert "ran 42" in mpremote("mip", "install", "package.json", "+", "exec", "import tool")
+
+        near, far = os.openpty()
+        command = [Path(sys.executable).with_name("mpremote"), "connect", run.pty_path, "repl"]
+        with subprocess.Popen(command, stdin=far, stdout=far):
+            screen = Stream(near)
+            screen.expect("to exit this shell")
+            while b">>> " not in screen.data:  # It drops what is typed before it has the terminal.
+                os.write(near, b"\r")
+                screen.expect("\n")
+            os.write(near, b"6 * 7\r")
+            screen.expect("42")
+            os.write(near, b"\x1d")
+        os.close(far)
 
 
 def test_a_paste_of_100_kb_loses_no_byte(board):

@@ -26,6 +26,7 @@ ASYNCIO = ["__init__", "core", "event", "funcs", "lock"]
 MICRODOT = "__init__ microdot auth cors csrf helpers multipart sse test_client websocket".split()
 
 FLAGS_BY_FILE = {
+    "persistentcode.c": ["-Dmp_reader_new_file=compiled_reader_new_file"],
     "lexer.c": ["-Dmp_reader_new_file=source_reader_new_file"],
     # See micropython-port/storage/fat_drive.c.
     "vfs_fat_diskio.c": [
