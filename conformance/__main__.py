@@ -71,14 +71,12 @@ def run(kernel: str, pattern: str) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--kernel", choices=["sel4", "hosted"], help="default: both")
+    parser.add_argument(
+        "--kernel", choices=["sel4", "hosted"], help="default: sel4 if there is an SDK"
+    )
     parser.add_argument("--only", default="*", metavar="PATTERN", help="such as 'basics/int_*'")
     options = parser.parse_args()
-    kernels = [options.kernel] if options.kernel else ["hosted", "sel4"]
-    if not options.kernel and not find_sdk():
-        print("seL4 NOT TESTED: there is no Microkit SDK (run `make sdk`)")
-        kernels.remove("sel4")
-    return [run(kernel, options.only) for kernel in kernels].count(False)
+    return not run(options.kernel or ("sel4" if find_sdk() else "hosted"), options.only)
 
 
 raise SystemExit(main())

@@ -52,7 +52,7 @@ def _run_upstream(script: str, *arguments: str) -> str:
     done = subprocess.run(
         [sys.executable, "-B", script, *arguments],
         cwd=source("micropython") / "tests",
-        env=os.environ | {"MICROPY_MPYCROSS": str(mpy_cross())},
+        env=os.environ | {"MICROPY_MPYCROSS": str(mpy_cross()), "MICROPY_CPYTHON3": sys.executable},
         stdout=subprocess.PIPE,
         text=True,
         errors="replace",

@@ -23,7 +23,8 @@ def test_block_queue_keeps_order_across_the_wrap(c, start, puts):
     model = collections.deque()
     for number, is_put in enumerate(puts):
         if is_put:
-            assert c.put(number) == (fits := len(model) < 4)
+            fits = len(model) < 4
+            assert c.put(number) == fits
             model += [number] * fits
         else:
             assert c.take() == (model.popleft() if model else -1)

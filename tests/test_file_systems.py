@@ -336,3 +336,24 @@ def test_a_folder_goes_into_an_image_is_served_and_comes_out(kernel, tmp_path, i
             assert curl(f"http://127.0.0.1:{run.port()}/{each}") == files[each]
     assert lionpy("disk", "extract", image, tmp_path / "out", *kernel).returncode == 0
     tool("diff", "-r", tmp_path / "in", tmp_path / "out")
+
+
+@pytest.mark.parametrize("name", ["fat", "exfat"])
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [(["A.txt", "a.txt"], "are one name"), (["a:b"], "cannot hold"), (["d/dot."], "cannot hold")],
+)
+def test_names_that_fat_would_lose_are_refused(tmp_path, image, name, files, message):
+    folder = write_files(tmp_path / "in", dict.fromkeys(files, "x"))
+    done = lionpy("disk", "create", image, folder, "--type", name)
+    assert (done.returncode, image.exists()) == (2, False)
+    assert message in done.stderr
+    assert files[-1] in done.stderr
+
+
+def test_an_image_that_is_cut_short_is_not_extracted(kernel, tmp_path, image):
+    make_image(image, "fat16", {"file": bytes(300_000)})
+    image.write_bytes(image.read_bytes()[:102_400])
+    done = lionpy("disk", "extract", image, tmp_path / "out", *kernel)
+    assert done.returncode == 2
+    assert "larger than its disk" in done.stderr

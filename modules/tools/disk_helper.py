@@ -1,5 +1,6 @@
 """The board's side of `lionpy disk`. Each file passes as a line of JSON and then its bytes."""
 
+import errno
 import json
 import os
 import socket
@@ -33,7 +34,7 @@ def receive(host: "socket.SocketIO") -> None:
         if size is None:
             os.mkdir(ROOT + name)
             continue
-        with open(ROOT + name, "wb") as file:
+        with open(ROOT + name, "xb") as file:
             for done in range(0, size, CHUNK_BYTES):
                 file.write(host.read(min(CHUNK_BYTES, size - done)))
 
@@ -56,4 +57,6 @@ def main() -> None:
 try:
     main()
 except OSError as error:
+    if error.errno == errno.ENOSPC:
+        sys.exit("the files do not fit; give a larger --size")
     sys.exit(error.args[1] if len(error.args) > 1 else str(error))

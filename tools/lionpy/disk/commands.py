@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -19,6 +20,7 @@ from lionpy.system.files import files_of_folder
 from lionpy.system.values import MIB, format_size
 
 DEFAULT_BYTES_MIN = 32 * MIB
+EXFAT_BYTES_MIN = 4 * MIB
 _CHUNK_BYTES = 1 * MIB
 
 
@@ -90,12 +92,28 @@ def _files(folder: Path | None) -> dict[str, Path]:
     return files_of_folder(folder, lambda _: True, bytes_max=sys.maxsize, entries_max=sys.maxsize)
 
 
+def _check_names_suit_fat(files: dict[str, Path]) -> None:
+    """The tools would alter such a name, or let one file replace another, and say nothing."""
+    seen: dict[str, Path] = {}
+    for name, path in files.items():
+        if re.search(r'[\x00-\x1f\x7f"*:<>?\\|]|[. ]$', name):
+            raise UserError(
+                f"FAT cannot hold the name of {path}; rename it, or use --type littlefs"
+            )
+        if (other := seen.setdefault(name.lower(), path)) is not path:
+            raise UserError(f"to FAT, {other} and {path} are one name; rename one")
+
+
 def create(options: Namespace) -> None:
     image, folder = options.image, options.folder
     if image.exists():
         raise UserError(f"{image} exists; remove it first, if what it holds may be lost")
     if folder and not folder.is_dir():
         raise UserError(f"there is no folder {folder}")
+    if options.type != "littlefs":
+        _check_names_suit_fat(_files(folder))
+    if options.type == "exfat" and options.size and options.size < EXFAT_BYTES_MIN:
+        raise UserError(f"exFAT needs a --size of {format_size(EXFAT_BYTES_MIN)} or more")
     needed = sum(path.stat().st_size + 32768 for path in _files(folder).values())
     size = options.size or max(DEFAULT_BYTES_MIN, (2 * needed // MIB + 1) * MIB)
     with scratch() as work:  # So that a failure leaves no image.

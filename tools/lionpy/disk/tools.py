@@ -1,6 +1,7 @@
 """The host's own programs for FAT and exFAT."""
 
 import os
+import struct
 import subprocess
 from pathlib import Path
 
@@ -23,7 +24,7 @@ def run_tool(name: str, *arguments: str | Path) -> str:
         check=False,
     )
     if done.returncode != 0:
-        complaint = (done.stderr.strip() or done.stdout.strip() or "two names clash").splitlines()
+        complaint = (done.stderr.strip() or done.stdout.strip() or "no reason given").splitlines()
         raise UserError(f"{name} failed: {complaint[-1]}")
     return done.stdout
 
@@ -31,7 +32,11 @@ def run_tool(name: str, *arguments: str | Path) -> str:
 def _is_plain_fat(image: Path) -> bool:
     with image.open("rb") as file:
         boot = file.read(90)
-    return b"FAT" in (boot[54:57], boot[82:85])
+    if b"FAT" not in (boot[54:57], boot[82:85]):
+        return False
+    # mtools would copy what is left of an image that was cut short, and say nothing.
+    sector_bytes, few_sectors, sectors = struct.unpack_from("<H6xH11xI", boot, 11)
+    return bool(sector_bytes * (few_sectors or sectors) <= image.stat().st_size)
 
 
 def list_with_mtools(image: Path) -> list[str] | None:
