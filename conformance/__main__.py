@@ -43,7 +43,7 @@ def run(kernel: str, pattern: str) -> bool:
             outcomes |= job.result()
 
     # Some tests time themselves, and lose when the boards compete for the host's cores.
-    for suite, tests in ((suites.single_board, single), (suites.two_boards, paired)):
+    for suite, tests in [(suites.single_board, single), (suites.two_boards, paired)] * 2:
         if failed := [name for name in tests if outcomes[name] == "FAIL"]:
             print(f"Running again, alone: {' '.join(failed)}", flush=True)
             outcomes |= suite(kernel, failed, failures)

@@ -2,11 +2,11 @@
 
 import argparse
 import contextlib
+import os
 import resource
 import select
 import signal
 import socket
-import sys
 import time
 from pathlib import Path
 
@@ -19,16 +19,18 @@ from hosted.launcher.wiring import Wiring
 BACKLOG_MAX = 128
 
 
-def serve(bus: Bus, processes: list[Process]) -> None:
+def serve(bus: Bus, processes: list[Process], told_to_stop: int) -> None:
     by_link = {process.link.fileno(): process for process in processes}
     links = select.epoll()
-    for file in (*by_link, bus.socket.fileno()):
+    for file in (*by_link, bus.socket.fileno(), told_to_stop):
         links.register(file, select.EPOLLIN)
     while True:
         bus.flush()
         while bus.backlog > BACKLOG_MAX:
             bus.receive()
         for file, _ in links.poll():
+            if file == told_to_stop:
+                return
             if file not in by_link:
                 bus.receive()
             elif not by_link[file].serve():
@@ -46,7 +48,10 @@ def main() -> None:
 
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    # Not an exception from the handler: one inside Popen.wait() can leave its lock held for good.
+    told_to_stop, on_signal = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
+    signal.set_wakeup_fd(on_signal)
+    signal.signal(signal.SIGTERM, lambda *_: None)
     bus = Bus(socket.socket(fileno=options.qtest), options.interrupt_controller)
     wiring = Wiring(read_description(options.system), bus, options.ram, options.ram_address)
     processes = list(wiring.processes.values())
@@ -56,7 +61,7 @@ def main() -> None:
             process.start(reset_time_ns)
         print("started", flush=True)  # The description's files are no longer needed.
         with contextlib.suppress(ConnectionError):
-            serve(bus, processes)
+            serve(bus, processes, told_to_stop)
     finally:
         for process in processes:
             process.stop()

@@ -7,6 +7,7 @@ import subprocess
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+STOP_PATIENCE_S = 3
 _PR_SET_PDEATHSIG = 1
 
 
@@ -26,4 +27,7 @@ def child(
         yield process
     finally:
         process.send_signal(stop)
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            process.wait(STOP_PATIENCE_S)
+        process.kill()
         process.wait()
