@@ -5,7 +5,10 @@
 #include "py/reader.h"
 #include "py/runtime.h"
 
+#include "micropython-port/app.h"
+
 #define MARK_BYTES 3
+#define MPY_HEADER_BYTES 4
 
 typedef struct {
     mp_reader_t file;
@@ -44,7 +47,9 @@ static mp_uint_t read_needed_byte(void *data)
 {
     source_t *source = data;
     mp_uint_t byte = source->file.readbyte(source->file.data);
-    if (byte == MP_READER_EOF) {
+    if (source->next < MPY_HEADER_BYTES) {
+        source->next++; /* The loader has its own words for a bad header. */
+    } else if (byte == MP_READER_EOF) {
         mp_raise_ValueError(MP_ERROR_TEXT("truncated .mpy file"));
     }
     return byte;
@@ -54,5 +59,10 @@ void compiled_reader_new_file(mp_reader_t *reader, qstr filename)
 {
     source_t *source = m_new_obj(source_t);
     mp_reader_new_file(&source->file, filename);
-    *reader = (mp_reader_t){source, read_needed_byte, close_source};
+    source->next = 0;
+    /* VfsRom promises that its modules run in place, which only the stock reader allows. */
+    uintptr_t mapped = (uintptr_t)mp_reader_try_read_rom(&source->file, 0);
+    bool in_bundle = mapped - (uintptr_t)app_config->bundle.start < app_config->bundle.bytes;
+    *reader = mapped != 0 && !in_bundle ? source->file
+                                        : (mp_reader_t){source, read_needed_byte, close_source};
 }
