@@ -10,10 +10,10 @@ static uint64_t time_at_reset_ns;
 
 void clock_init(void)
 {
-    if (app_config->rtc != APP_NO_CHANNEL) {
+    if (app_config->peripherals.rtc != APP_NO_CHANNEL) {
         /* The clock gives whole seconds; the middle of one is the best guess. */
         time_at_reset_ns =
-            rtc_get_time_s(app_config->rtc) * NS_PER_S + NS_PER_S / 2 - timer_now_ns();
+            rtc_get_time_s(app_config->peripherals.rtc) * NS_PER_S + NS_PER_S / 2 - timer_now_ns();
     }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "lib/config.h"
+#include "micropython-port/peripherals/config.h"
 
 /* In the place of a channel that the app was not granted. */
 #define APP_NO_CHANNEL 255
@@ -81,7 +82,7 @@ typedef struct {
     serial_queue_t console_rx; /* with no ring if the app may not read the console */
     serial_queue_t console_tx;
     uint8_t timer;
-    uint8_t rtc;
-    uint8_t entropy;
+    uint64_t waking_channels; /* a bit for each whose news leaves no mark for a poll to find */
+    app_peripherals_config_t peripherals;
     app_net_config_t net;
 } app_config_t;

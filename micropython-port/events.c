@@ -103,8 +103,7 @@ void init(void)
 
 void notified(microkit_channel channel)
 {
-    /* What comes by these two channels leaves no mark for a poll to find. */
-    if (channel == app_config->console_tx.channel || channel == app_config->entropy) {
+    if (app_config->waking_channels >> channel & 1) {
         events_note();
     }
     coroutine_resume(python);

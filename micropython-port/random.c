@@ -24,7 +24,7 @@ static unsigned batches_since_seed;
 
 static bool has_entropy(void)
 {
-    return app_config->entropy != APP_NO_CHANNEL;
+    return app_config->peripherals.entropy != APP_NO_CHANNEL;
 }
 
 static bool reseed(void)
@@ -34,7 +34,7 @@ static bool reseed(void)
         /* No secret, but it keeps two boards, or two boots, from choosing the same ports. */
         seed[0] = mp_hal_time_ns();
         memcpy(&seed[1], app_config->net.mac, sizeof(app_config->net.mac));
-    } else if (!entropy_get_seed(app_config->entropy, seed)) {
+    } else if (!entropy_get_seed(app_config->peripherals.entropy, seed)) {
         return false;
     }
     for (unsigned word = 0; word < 8; word++) {

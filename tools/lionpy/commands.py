@@ -42,7 +42,7 @@ def _boot(system: System, options: Namespace) -> int:
     on_pty = options.console == "pty"
     graph = wire_system(system, variant.kernel, crlf=on_pty or sys.stdout.isatty())
     arguments = [*drives.arguments, *options.qemu]
-    if "network" in graph.device_classes:
+    if "network" in graph.hardware.device_classes:
         arguments[:0] = ["-netdev", f"{options.netdev or user_network(system)},id=net"]
     board_reads = any(app.reads_console for app in system.apps)
 

@@ -1,13 +1,22 @@
 """Lays a PD's configuration out by its own C declaration, so that each field is stated once."""
 
 import re
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import cffi
 
 from lionpy.places import ROOT
-from lionpy.wiring.graph import Domain, Pointer
+from lionpy.wiring.parts import Domain, Pointer
+
+
+def _with_includes(headers: Iterable[Path]) -> Iterator[Path]:
+    """Each header, after those of ours that it includes."""
+    for header in headers:
+        included = re.findall(r'^#include "(.*)"', header.read_text(), flags=re.MULTILINE)
+        yield from _with_includes(ROOT / name for name in included)
+        yield header
 
 
 def _declarations(header: Path) -> str:
@@ -20,7 +29,7 @@ class ConfigEncoder:
     def __init__(self, domains: list[Domain]) -> None:
         headers = {(ROOT / domain.program).with_name("config.h") for domain in domains}
         self._ffi = cffi.FFI()
-        self._ffi.cdef("".join(map(_declarations, [ROOT / "lib/config.h", *sorted(headers)])))
+        self._ffi.cdef("".join(map(_declarations, dict.fromkeys(_with_includes(sorted(headers))))))
 
     def _with_pointers(self, value: Any) -> Any:
         if isinstance(value, dict):

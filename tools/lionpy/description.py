@@ -6,7 +6,8 @@ from pathlib import Path
 from lionpy.build.programs import file_name
 from lionpy.configs import ConfigEncoder
 from lionpy.places import SYSTEM_FILE
-from lionpy.wiring.graph import CONFIG_ADDRESS, Domain, Graph, Mapping, Region
+from lionpy.wiring.graph import Graph
+from lionpy.wiring.parts import CONFIG_ADDRESS, Domain, Mapping, Region
 
 STACK_BYTES = 0x4000
 
@@ -51,7 +52,7 @@ def _add_domain(parent: ET.Element, domain: Domain, config: Region, id: int | No
     mappings = {config: Mapping(CONFIG_ADDRESS, writable=False), **domain.mappings}
     for region, (address, writable) in mappings.items():
         permissions = "rw" if writable else "r"
-        cached = not region.is_device
+        cached = region.cached
         _add(element, "map", mr=region.name, vaddr=hex(address), perms=permissions, cached=cached)
     for channel, irq in domain.irqs.items():
         _add(element, "irq", irq=irq, id=channel)

@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 from pydantic import ValidationError
 
 from lionpy.messages import UserError
-from lionpy.system.schema import Network, SystemFile, Table
+from lionpy.system.schema import Network, SystemFile
+from lionpy.system.table import Table
 
 Place = tuple[str | int, ...]
 

@@ -1,13 +1,14 @@
 """The keys of system.toml. A parser's ValueError holds what is wrong, and then the fix."""
 
-from functools import partial
 from ipaddress import IPv4Address, IPv4Interface
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator
+from pydantic import BeforeValidator, Field, PlainValidator
 
 from lionpy.system import values
+from lionpy.system.peripherals import PeripheralGrants
 from lionpy.system.roots import parse_roots
+from lionpy.system.table import Table, size, table_or_switch, tables, tables_or_switch
 from lionpy.system.values import GIB, KIB, MIB, Forward
 
 DEFAULT_BOARD = "qemu_virt_aarch64"
@@ -15,27 +16,6 @@ DEFAULT_BOARD = "qemu_virt_aarch64"
 Name = Annotated[str, PlainValidator(values.parse_name)]
 MountPoint = Annotated[str, PlainValidator(values.parse_mount_point)]
 Address = Annotated[IPv4Address | None, PlainValidator(values.parse_address)]
-
-
-def _size(least: int, most: int) -> PlainValidator:
-    return PlainValidator(partial(values.parse_size, least=least, most=most))
-
-
-def _table_or_switch(value: object) -> object:
-    return ({} if value else None) if isinstance(value, bool) else value
-
-
-def _tables(value: object) -> object:
-    """One table stands for a list of one."""
-    return [value] if isinstance(value, dict) else value
-
-
-def _tables_or_switch(value: object) -> object:
-    return ([] if value else None) if isinstance(value, bool) else _tables(value)
-
-
-class Table(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
 
 
 class Network(Table):
@@ -46,7 +26,7 @@ class Network(Table):
     hostname: Name | None = None
     forward: list[Annotated[Forward, PlainValidator(values.parse_forward)]] = []
     wait: bool = True
-    memory: Annotated[int, _size(1 * MIB, 64 * MIB)] = 4 * MIB
+    memory: Annotated[int, size(1 * MIB, 64 * MIB)] = 4 * MIB
 
 
 class Mountable(Table):
@@ -58,7 +38,7 @@ class Mountable(Table):
 class Disk(Mountable):
     device: int = 1
     partition: Annotated[int | str, PlainValidator(values.parse_partition)] = "auto"
-    cache: Annotated[int, _size(256 * KIB, 64 * MIB)] = 4 * MIB
+    cache: Annotated[int, size(256 * KIB, 64 * MIB)] = 4 * MIB
     format: Literal["fat", "exfat", "littlefs"] | None = None
 
 
@@ -72,18 +52,17 @@ class SharedFolder(Table):
     source: str
 
 
-class App(Table):
+class App(PeripheralGrants):
     source: str
-    heap: Annotated[int, _size(256 * KIB, 1 * GIB)] = 16 * MIB
+    heap: Annotated[int, size(256 * KIB, 1 * GIB)] = 16 * MIB
     console: bool = False
-    network: Annotated[Network | None, BeforeValidator(_table_or_switch)] = None
-    entropy: bool = True
+    network: Annotated[Network | None, BeforeValidator(table_or_switch)] = None
     roots: Annotated[bool | str, PlainValidator(parse_roots)] = False
     restart: Literal["never"] = "never"
-    disk: Annotated[list[Disk], BeforeValidator(_tables)] = []
-    nfs: Annotated[list[Nfs] | None, BeforeValidator(_tables_or_switch)] = None
+    disk: Annotated[list[Disk], BeforeValidator(tables)] = []
+    nfs: Annotated[list[Nfs] | None, BeforeValidator(tables_or_switch)] = None
     shared: dict[Name, MountPoint] = {}
-    ramdisk: Annotated[int, _size(64 * KIB, 256 * MIB)] = 1 * MIB
+    ramdisk: Annotated[int, size(64 * KIB, 256 * MIB)] = 1 * MIB
 
     def mount_points(self) -> list[str]:
         grants = [*self.disk, *(self.nfs or [])]

@@ -11,6 +11,7 @@ from lionpy.messages import UserError
 from lionpy.system.board import Board, board_names, load_board
 from lionpy.system.files import files_of_folder
 from lionpy.system.model import App, System
+from lionpy.system.peripheral_checks import check_peripherals
 from lionpy.system.problems import (
     Place,
     Problem,
@@ -55,14 +56,12 @@ def _check_memory(file: SystemFile, board: Board, _: Path) -> Iterator[Problem]:
             yield Problem(("apps", name, "heap"), what, f"keep their sum to {format_size(most)}")
 
 
-def _check_networks(file: SystemFile, board: Board, _: Path) -> Iterator[Problem]:
+def _check_networks(file: SystemFile, _board: Board, _: Path) -> Iterator[Problem]:
     taken: dict[str, Place] = {}
     for name, app in file.apps.items():
         place = ("apps", name, "network")
         if not (network := app.network):
             continue
-        if "network" not in board.devices:
-            yield Problem(place, f"{board.name} has no network device", "remove this grant")
         for key in ("gateway", "dns"):
             if getattr(network, key) and not network.ip:
                 yield Problem((*place, key), f"DHCP sets the {key}", "remove it, or set a fixed ip")
@@ -94,6 +93,7 @@ def _check_roots(file: SystemFile, _: Board, folder: Path) -> Iterator[Problem]:
 CHECKS: list[Callable[[SystemFile, Board, Path], Iterator[Problem]]] = [
     _check_apps,
     _check_memory,
+    check_peripherals,
     _check_networks,
     check_disks,
     check_mounts,

@@ -1,16 +1,14 @@
 """From a checked system to a graph of PDs: one module for each class of device."""
 
 from lionpy.system.model import System
-from lionpy.wiring import apps, block, clocks, entropy, file_servers, idle, network, roots, serial
+from lionpy.wiring import apps, block, file_servers, idle, network, peripherals, roots, serial
 from lionpy.wiring.graph import Graph
 
 # Each adds its drivers and services if an app needs them, and its part of those apps' settings.
 DEVICE_CLASSES = [
     idle.wire,
     serial.wire,
-    clocks.wire_timer,
-    clocks.wire_rtc,
-    entropy.wire,
+    peripherals.wire,
     roots.wire,
     network.wire,
     block.wire,

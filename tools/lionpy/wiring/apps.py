@@ -5,7 +5,8 @@ from typing import NamedTuple
 from lionpy.bundle import pack_bundle
 from lionpy.system.model import App
 from lionpy.system.values import KIB, MIB
-from lionpy.wiring.graph import Domain, Graph, Priority
+from lionpy.wiring.graph import Graph
+from lionpy.wiring.parts import Domain, Priority
 
 PROGRAM = "micropython-port/micropython"
 PROGRAM_WITH_NFS = f"{PROGRAM}-nfs"
@@ -17,6 +18,12 @@ BUNDLE_SPARE_BYTES = 256 * KIB
 class Client(NamedTuple):
     app: App
     domain: Domain
+
+
+def wake_on(client: Domain, channel: int) -> int:
+    """Have a signal on this channel end the app's wait, whatever its queues hold."""
+    client.config["waking_channels"] |= 1 << channel
+    return channel
 
 
 def _c_heap_bytes(app: App) -> int:
@@ -42,6 +49,7 @@ def add_app(graph: Graph, app: App, kernel: str, *, crlf: bool) -> Client:
         "heap": graph.private(domain, "heap", app.settings.heap) | {"bytes": app.settings.heap},
         "c_heap": graph.private(domain, "c_heap", _c_heap_bytes(app)),
         "bundle": domain.region(bundle, writable=False),
-        "rtc": NO_CHANNEL,
+        "waking_channels": 0,
+        "peripherals": {"rtc": NO_CHANNEL, "entropy": NO_CHANNEL},
     }
     return Client(app, domain)

@@ -3,7 +3,8 @@
 from lionpy.system.schema import Disk, Mountable
 from lionpy.system.values import KIB
 from lionpy.wiring.apps import Client
-from lionpy.wiring.graph import PAGE_BYTES, Config, Domain, Graph, Priority
+from lionpy.wiring.graph import Graph
+from lionpy.wiring.parts import PAGE_BYTES, Config, Domain, Priority
 
 CLIENT_DEPTH = 32  # BLOCK_CLIENT_DEPTH in services/block/config.h
 PARTITIONS = {"whole": 0, "auto": 255}
@@ -44,7 +45,7 @@ def _connection(
 
 def _add_virtualiser(graph: Graph, number: int, client_count: int) -> Domain:
     driver = graph.add_driver(device_class(number), "block_driver_config_t", Priority.DRIVER)
-    ring = graph.add_dma_region(f"{driver.name}.ring", RING_BYTES)
+    ring = graph.hardware.add_descriptor_region(f"{driver.name}.ring", RING_BYTES)
     driver.config["dma"] = driver.dma_region(ring, writable=True)
     driver.config["state"] = graph.private(driver, "state")
     name = f"{device_class(number)}_virt"
@@ -53,7 +54,7 @@ def _add_virtualiser(graph: Graph, number: int, client_count: int) -> Domain:
     )
     virt.config = {
         "table": virt.dma_region(
-            graph.add_dma_region(f"{name}.table", TABLE_BYTES), writable=False
+            graph.hardware.add_dma_region(f"{name}.table", TABLE_BYTES), writable=False
         ),
         "state": graph.private(virt, "state", PAGE_BYTES + client_count * 2 * KIB),
         "clients": [],
@@ -68,7 +69,7 @@ def _add_virtualiser(graph: Graph, number: int, client_count: int) -> Domain:
 
 def _grant(graph: Graph, virt: Domain, client: Domain, index: int, disk: Disk) -> Config:
     name = f"{client.name}.disk{index}"
-    cache = graph.add_dma_region(f"{name}.cache", disk.cache)
+    cache = graph.hardware.add_dma_region(f"{name}.cache", disk.cache)
     to_virt, from_client = _connection(graph, name, client, virt, CLIENT_DEPTH)
     virt.config["clients"].append(
         {

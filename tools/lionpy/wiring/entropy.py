@@ -1,21 +1,21 @@
 """Seeds for each app's random generator."""
 
 from lionpy.system.values import KIB
-from lionpy.wiring.apps import NO_CHANNEL, Client
-from lionpy.wiring.graph import Graph, Priority
+from lionpy.wiring.apps import Client, wake_on
+from lionpy.wiring.graph import Graph
+from lionpy.wiring.parts import Priority
 
 RING_BYTES = 12 * KIB
 
 
 def wire(graph: Graph, clients: list[Client]) -> None:
-    for _, client in clients:
-        client.config["entropy"] = NO_CHANNEL
     granted = [client for app, client in clients if app.settings.entropy]
     if not granted or "entropy" not in graph.board.devices:
         return
     driver = graph.add_driver("entropy", "entropy_driver_config_t", Priority.DRIVER)
-    ring = graph.add_dma_region(f"{driver.name}.ring", RING_BYTES)
+    ring = graph.hardware.add_descriptor_region(f"{driver.name}.ring", RING_BYTES)
     driver.config["dma"] = driver.dma_region(ring, writable=True)
     driver.config["waiting"] = graph.private(driver, "state")["start"]
     for client in granted:
-        client.config["entropy"] = graph.connect_caller(client, driver, may_notify_back=True)
+        channel = graph.connect_caller(client, driver, may_notify_back=True)
+        client.config["peripherals"]["entropy"] = wake_on(client, channel)

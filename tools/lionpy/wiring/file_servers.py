@@ -4,7 +4,8 @@ from lionpy.bundle import pack_bundle
 from lionpy.system.values import KIB
 from lionpy.wiring.apps import Client
 from lionpy.wiring.block import mount_config
-from lionpy.wiring.graph import Config, Domain, Graph, Priority
+from lionpy.wiring.graph import Graph
+from lionpy.wiring.parts import Config, Domain, Priority
 
 QUEUE_BYTES = 32 * KIB
 DATA_BYTES = 64 * KIB

@@ -1,7 +1,8 @@
 """The PD that halts the processor when no other has work."""
 
 from lionpy.wiring.apps import Client
-from lionpy.wiring.graph import Graph, Priority
+from lionpy.wiring.graph import Graph
+from lionpy.wiring.parts import Priority
 
 TIME_SLICE_US = 10_000_000
 

@@ -7,7 +7,8 @@ from lionpy.system.model import App
 from lionpy.system.schema import Network
 from lionpy.system.values import KIB
 from lionpy.wiring.apps import Client
-from lionpy.wiring.graph import PAGE_BYTES, Config, Domain, Graph, Priority, Region
+from lionpy.wiring.graph import Graph
+from lionpy.wiring.parts import PAGE_BYTES, Config, Domain, Priority, Region
 
 BUFFER_BYTES = 2048
 DEVICE_RX_BUFFERS = 256
@@ -52,7 +53,7 @@ def _status(graph: Graph, owner: Domain, config: Config, name: str = "status") -
 
 def _add_shared(graph: Graph, client_count: int) -> Shared:
     driver = graph.add_driver("network", "net_driver_config_t", Priority.DRIVER)
-    rings = graph.add_dma_region(f"{driver.name}.rings", RING_BYTES)
+    rings = graph.hardware.add_descriptor_region(f"{driver.name}.rings", RING_BYTES)
     driver.config["dma"] = driver.dma_region(rings, writable=True)
     driver.config["state"] = graph.private(driver, "state")
     driver_status = _status(graph, driver, driver.config)
@@ -68,7 +69,9 @@ def _add_shared(graph: Graph, client_count: int) -> Shared:
     )
     for virtualiser in (rx, tx):
         virtualiser.config = {"clients": [], "client_count": client_count}
-    rx_buffers = graph.add_dma_region(f"{rx.name}.buffers", DEVICE_RX_BUFFERS * BUFFER_BYTES)
+    rx_buffers = graph.hardware.add_dma_region(
+        f"{rx.name}.buffers", DEVICE_RX_BUFFERS * BUFFER_BYTES
+    )
     rx.config["buffers"] = rx.dma_region(rx_buffers, writable=False)
     rx.config["state"] = graph.private(rx, "state")
     rx.config["driver_status"] = rx.map(driver_status, writable=False)
@@ -104,7 +107,9 @@ def _add_receive_path(graph: Graph, shared: Shared, app: App, client: Domain) ->
 
 
 def _add_transmit_path(graph: Graph, tx: Domain, client: Domain) -> Config:
-    buffers = graph.add_dma_region(f"{client.name}.tx_buffers", CLIENT_TX_BUFFERS * BUFFER_BYTES)
+    buffers = graph.hardware.add_dma_region(
+        f"{client.name}.tx_buffers", CLIENT_TX_BUFFERS * BUFFER_BYTES
+    )
     to_virtualiser, from_client = _connection(graph, client, tx, CLIENT_TX_BUFFERS)
     entry = {
         "connection": from_client,

@@ -1,8 +1,9 @@
 """The console. Every app may print; only one that is granted it may read."""
 
 from lionpy.system.values import KIB
-from lionpy.wiring.apps import Client
-from lionpy.wiring.graph import PAGE_BYTES, Config, Domain, Graph, Priority
+from lionpy.wiring.apps import Client, wake_on
+from lionpy.wiring.graph import Graph
+from lionpy.wiring.parts import PAGE_BYTES, Config, Domain, Priority
 
 QUEUE_BYTES = 4 * KIB
 
@@ -41,6 +42,7 @@ def wire(graph: Graph, clients: list[Client]) -> None:
     tx.config["driver"], driver.config["tx"] = _queue(graph, tx, driver)
     for _, client in clients:
         client.config["console_tx"], from_client = _queue(graph, client, tx)
+        wake_on(client, client.config["console_tx"]["channel"])
         tx.config["clients"].append(from_client)
 
     if readers := [client for app, client in clients if app.reads_console]:

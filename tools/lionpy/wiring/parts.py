@@ -1,0 +1,93 @@
+"""Protection domains, and the regions that they map."""
+
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+from lionpy.messages import UserError
+from lionpy.system.values import KIB, MIB
+
+PAGE_BYTES = 4 * KIB
+LARGE_PAGE_BYTES = 2 * MIB
+CONFIG_ADDRESS = 0x1000_0000  # PD_CONFIG_VADDR in lib/config.h
+ADDRESS_END = 0x7FF0_0000  # AddressSanitizer's shadow memory starts just above
+CHANNELS_MAX = 62
+
+Config = dict[str, Any]
+
+
+class Priority(IntEnum):
+    """They are for latency alone, except that a callee must outrank its callers."""
+
+    SUPERVISOR = 254
+    TIMER = 250
+    DRIVER = 240
+    VIRTUALISER = 230
+    COPIER = 220
+    APP = 100
+    IDLE = 0
+
+
+class Pointer(int):
+    """An address in a PD. It goes into a configuration as a C pointer."""
+
+
+def round_up(value: int, unit: int) -> int:
+    return -(-value // unit) * unit
+
+
+@dataclass(eq=False)
+class Region:
+    name: str
+    size: int
+    physical_address: int | None = None
+    prefill: bytes | None = None
+    cached: bool = True
+
+    def __post_init__(self) -> None:
+        self.size = round_up(self.size, self.page_bytes)
+
+    @property
+    def page_bytes(self) -> int:
+        return LARGE_PAGE_BYTES if self.size >= LARGE_PAGE_BYTES else PAGE_BYTES
+
+
+class Mapping(NamedTuple):
+    address: int
+    writable: bool
+
+
+@dataclass(eq=False)
+class Domain:
+    name: str
+    program: str  # its source, from the root and without ".c"; config.h is beside it
+    config_type: str
+    priority: int
+    config: Config = field(default_factory=dict)
+    mappings: dict[Region, Mapping] = field(default_factory=dict)
+    irqs: dict[int, int] = field(default_factory=dict)  # by channel
+    time_slice_us: int = 10_000  # among PDs of one priority
+    may_call_firmware: bool = False
+    channel_count: int = 0
+    _next_address: int = CONFIG_ADDRESS + LARGE_PAGE_BYTES
+
+    def new_channel(self) -> int:
+        if self.channel_count == CHANNELS_MAX:
+            raise UserError(f"the system is too large: {self.name} has run out of channels")
+        self.channel_count += 1
+        return self.channel_count - 1
+
+    def map(self, region: Region, *, writable: bool) -> Pointer:
+        """An unmapped page lies between any two regions, to catch overruns."""
+        address = round_up(self._next_address, region.page_bytes)
+        self._next_address = address + region.size + PAGE_BYTES
+        if self._next_address > ADDRESS_END:
+            raise UserError(f"{self.name} needs more than {ADDRESS_END // MIB} MiB of memory")
+        self.mappings[region] = Mapping(address, writable)
+        return Pointer(address)
+
+    def region(self, region: Region, *, writable: bool) -> Config:
+        return {"start": self.map(region, writable=writable), "bytes": region.size}
+
+    def dma_region(self, region: Region, *, writable: bool) -> Config:
+        return self.region(region, writable=writable) | {"io_address": region.physical_address}
