@@ -2,9 +2,10 @@
 
 import os
 import struct
+from collections.abc import Mapping
+from pathlib import Path
 
 from lionpy.messages import UserError
-from lionpy.system.model import Files
 
 VERSION = 1
 _HEADER = struct.Struct("<4sIII")
@@ -19,22 +20,30 @@ def _encode(name: str) -> bytes:
         raise UserError(f"the file name {os.fsencode(name)!r} is not UTF-8; rename it") from None
 
 
-def pack_bundle(files: Files) -> bytes:
+def _contents(files: Mapping[str, Path | bytes], name: str) -> tuple[bytes | None, int]:
+    """The data, or None for a folder; and the time. A NAME.gz that we made has that of NAME."""
+    source = files.get(name)
+    dated = files.get(name.removesuffix(".gz")) if isinstance(source, bytes) else source
+    modified_s = max(0, int(dated.stat().st_mtime)) if isinstance(dated, Path) else 0
+    if isinstance(source, Path):
+        return source.read_bytes() if source.is_file() else None, modified_s
+    return source, modified_s
+
+
+def pack_bundle(files: Mapping[str, Path | bytes]) -> bytes:
     names = sorted({"", *files}, key=_encode)
     table = bytearray()
     body = bytearray()
     body_start = _HEADER.size + len(names) * _ENTRY.size
     for name in names:
-        path = files.get(name)
-        is_file = path is not None and path.is_file()
-        data = path.read_bytes() if path and is_file else b""
-        modified_s = max(0, int(path.stat().st_mtime)) if path else 0
+        data, modified_s = _contents(files, name)
+        is_folder, data = data is None, data or b""
         path_offset = body_start + len(body)
         body += _encode(name)
         body += bytes(-len(body) % _DATA_ALIGNMENT)
         data_offset = body_start + len(body)
         body += data
         table += _ENTRY.pack(
-            path_offset, len(_encode(name)), not is_file, data_offset, len(data), modified_s
+            path_offset, len(_encode(name)), is_folder, data_offset, len(data), modified_s
         )
     return _HEADER.pack(b"LPYB", VERSION, body_start + len(body), len(names)) + table + body
