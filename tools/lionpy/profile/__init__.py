@@ -1,0 +1,1 @@
+"""The profiler: every guest instruction, counted by protection domain and function."""

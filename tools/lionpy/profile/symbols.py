@@ -1,0 +1,53 @@
+"""Says whose code an instruction is: which protection domain's, and which function's."""
+
+import bisect
+import functools
+import re
+import subprocess
+from pathlib import Path
+
+from lionpy.build.programs import file_name
+from lionpy.places import program
+from lionpy.profile.counts import Instruction
+from lionpy.profile.placement import page_owners
+from lionpy.wiring.graph import Graph
+
+# No app can have these names.
+KERNEL = "(kernel)"
+LOADER = "(loader)"
+INITIALISER = "(initialiser)"
+
+
+class Functions:
+    def __init__(self, elf: Path) -> None:
+        command = [program("nm", package="binutils"), "--numeric-sort", "--demangle", str(elf)]
+        listed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+        found = re.findall(r"^(\w+) [tTwW] ([^$].*)$", listed, re.MULTILINE)
+        self.starts = [int(start, 16) for start, _ in found]
+        self._names = [str(name) for _, name in found]
+
+    def find(self, address: int) -> tuple[str, int]:
+        """The function's name, and where it starts."""
+        index = bisect.bisect_right(self.starts, address) - 1
+        return (self._names[index], self.starts[index]) if index >= 0 else ("?", 0)
+
+
+class CodeMap:
+    def __init__(self, graph: Graph, folder: Path, sdk_programs: Path) -> None:
+        """`folder` holds the assembled system."""
+        programs = {domain.name: folder / file_name(domain.program) for domain in graph.domains}
+        programs["monitor"] = sdk_programs / "monitor.elf"
+        programs[KERNEL] = sdk_programs / "sel4.elf"
+        programs[LOADER] = sdk_programs / "loader.elf"
+        programs[INITIALISER] = sdk_programs / "initialiser.elf"
+        read = functools.cache(Functions)
+        self.functions = {owner: read(elf) for owner, elf in programs.items()}
+        self._page_owners = page_owners(folder, programs)
+
+    def owner(self, instruction: Instruction) -> str:
+        if owner := self._page_owners.get(instruction.physical_page):
+            return owner
+        if instruction.address >= self.functions[KERNEL].starts[0]:
+            return KERNEL
+        is_mapped_flat = 0 <= instruction.address - instruction.physical_page < 4096
+        return LOADER if is_mapped_flat else INITIALISER
