@@ -35,6 +35,8 @@ typedef long mp_off_t;
 #define MICROPY_ALLOC_PARSE_RULE_INC 2048 /* else deep nesting takes minutes to refuse */
 #define MICROPY_ALLOC_PARSE_RESULT_INC 512
 #define MICROPY_STACK_CHECK_MARGIN 65536 /* lwIP runs on this stack too, and does not check */
+#define MICROPY_MEM_STATS 1
+#define MICROPY_MALLOC_USES_ALLOCATED_SIZE 1
 #define MICROPY_ENABLE_EMERGENCY_EXCEPTION_BUF 1
 #define MICROPY_EMERGENCY_EXCEPTION_BUF_SIZE 256
 
@@ -48,7 +50,7 @@ typedef long mp_off_t;
 #define MICROPY_FATFS_EXFAT 1
 #define MICROPY_FATFS_MAX_SS 4096
 #define MICROPY_FATFS_RPATH 2
-#define MICROPY_VFS_ROM 1 /* .mpy files run in place */
+#define MICROPY_VFS_ROM 1 /* vfs.VfsRom, for ROMFS images that a program brings */
 #define MICROPY_VFS_ROM_IOCTL 0
 #define MICROPY_PERSISTENT_CODE_LOAD 1
 #define MICROPY_MODULE_FROZEN_MPY 1
