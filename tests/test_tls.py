@@ -65,7 +65,7 @@ def files(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def shared_board(kernel, files):
-    with Run("run", files, *kernel, "--forward", "0:7000") as run:
+    with Run("run", files, *kernel, "--forward", "0:7000", "--forward", "0:7001/udp") as run:
         run.console.expect(">>> ")
         yield run
 
@@ -549,3 +549,87 @@ def test_hashes_and_ciphers_agree_with_the_hosts(board):
         secret = subprocess.run(command, input=data, capture_output=True, check=True).stdout
         cipher = f"cryptolib.aes({key}, cryptolib.MODE_{mode}, {nonce})"
         assert board.value(f"{cipher}.encrypt(data), {cipher}.decrypt({secret})") == (secret, data)
+
+
+def resume(board, folder, version, *options, context="c"):
+    """Visit with openssl. Returns whether it, and whether the board, saw a session reused."""
+    board.begin(f"""
+        with {context}.wrap_socket(listener.accept()[0], server_side=True) as s:
+            print(s.session_reused)
+            s.write(b"hello")
+    """)
+    command = ["openssl", "s_client", "-connect", f"127.0.0.1:{board.port(7000)}", "-ign_eof"]
+    command += [f"-tls1_{version[-1]}", *options]
+    said = subprocess.run(command, cwd=folder, input=b"", capture_output=True, timeout=PATIENCE_S)
+    assert b"hello" in said.stdout
+    return b"Reused, " in said.stdout, eval(board.finish())
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_a_server_resumes_its_own_sessions_only(board, tmp_path, version):
+    board.execute("listener = listen(); c = serving()")
+    again = (board, tmp_path, version, "-sess_in", "session")
+    assert resume(board, tmp_path, version, "-sess_out", "session") == (False, False)
+    assert resume(*again) == (True, True)
+    assert resume(*again, context="serving()") == (False, False)
+    board.execute("c.verify_mode = ssl.CERT_OPTIONAL; c.load_verify_locations('root.pem')")
+    assert resume(*again) == (False, False)
+    board.execute("c.verify_mode = ssl.CERT_NONE; c.session_tickets = False")
+    assert resume(*again) == (False, False)
+    board.execute("c.session_tickets = True; gc.collect()")
+    assert resume(*again) == (True, True)
+    board.execute("c.load_cert_chain('good.pem', 'good.key')")
+    assert resume(*again) == (False, False)
+
+
+@pytest.mark.parametrize("blocking", [True, False])
+def test_dtls_client_resends_a_lost_hello(board, files, blocking):
+    with socket.socket(type=socket.SOCK_DGRAM) as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        deaf.settimeout(PATIENCE_S)
+        port = deaf.getsockname()[1]
+        board.begin(f"""
+            import select
+            plain = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+            plain.connect((HOST, {port}))
+            s = ssl.SSLContext(ssl.PROTOCOL_DTLS_CLIENT).wrap_socket(plain, False, False, NAME)
+            s.setblocking({blocking})
+            poll = select.poll()
+            poll.register(s, select.POLLOUT)
+            while s.write(b"ping") is None:
+                poll.poll()
+            s.setblocking(True)
+            print(s.version(), failure(lambda: s.send(bytes(20000)))[1], s.recv(100))
+        """)
+        assert deaf.recv(2000)[0] == 22  # a handshake record
+        # The server takes the port over, so that no hello meets a closed one.
+        deaf.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        command = ["openssl", "s_server", "-dtls1_2", "-accept", f"127.0.0.1:{port}"]
+        command += ["-cert", "good.pem", "-key", "good.key", "-cert_chain", "middle.pem"]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        with subprocess.Popen(command, cwd=files, bufsize=0, **pipes) as server:
+            try:
+                Stream(server.stdout.fileno()).expect("ping")
+                server.stdin.write(b"pong")
+                assert board.finish() == "DTLSv1.2 [Errno 90] EMSGSIZE b'pong'\n"
+            finally:
+                server.kill()
+
+
+def test_dtls_server_asks_for_a_cookie(board, files):
+    board.begin("""
+        plain = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+        plain.bind(("", 7001))
+        plain.connect(plain.recvfrom(1, socket.MSG_PEEK)[1])
+        c = ssl.SSLContext(ssl.PROTOCOL_DTLS_SERVER)
+        c.load_cert_chain("rsa.pem", "rsa.key")
+        with c.wrap_socket(plain) as s:
+            s.send(s.recv(100).upper())
+    """)
+    command = ["openssl", "s_client", "-dtls1_2", "-connect", f"127.0.0.1:{board.port(7001)}"]
+    command += ["-CAfile", "root.pem", "-verify_return_error", "-ign_eof", "-state"]
+    said = subprocess.run(
+        command, cwd=files, input=b"ping", capture_output=True, timeout=PATIENCE_S
+    )
+    assert b"PING" in said.stdout and b"hello verify request" in said.stderr
+    board.finish()

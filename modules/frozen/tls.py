@@ -12,10 +12,14 @@ if TYPE_CHECKING:
 
 PROTOCOL_TLS_CLIENT = 0
 PROTOCOL_TLS_SERVER = 1
+PROTOCOL_DTLS_CLIENT = 2
+PROTOCOL_DTLS_SERVER = 3
 CERT_NONE = 0
 CERT_OPTIONAL = 1
 CERT_REQUIRED = 2
 
+_SERVERS = (PROTOCOL_TLS_SERVER, PROTOCOL_DTLS_SERVER)
+_DATAGRAMS = (PROTOCOL_DTLS_CLIENT, PROTOCOL_DTLS_SERVER)
 _BAD_CONFIG = (-0x5E80, "MBEDTLS_ERR_SSL_BAD_CONFIG")
 
 
@@ -43,19 +47,23 @@ class SSLContext:
     minimum_version = TLSVersion.TLSv1_2
     maximum_version = TLSVersion.TLSv1_3
     handshake_timeout: float = 60
+    session_tickets = True
     verify_callback: "Callable[[bytes, int], int] | None" = None
     sni_callback: "Callable[[SSLSocket, str, SSLContext], int | None] | None" = None
     _identity: "_tls.Identity | None" = None
     _roots: "tuple[bytes | memoryview, ...] | None" = None  # None until the program chooses
+    _tickets: "_tls.Tickets | None" = None
     _ciphers = _DEFAULT_CIPHERS
     _protocols: "tuple[str, ...]" = ()
 
     def __init__(self, protocol: int) -> None:
-        if protocol not in (PROTOCOL_TLS_CLIENT, PROTOCOL_TLS_SERVER):
-            raise ValueError("protocol must be PROTOCOL_TLS_CLIENT or PROTOCOL_TLS_SERVER")
+        if protocol not in (PROTOCOL_TLS_CLIENT, PROTOCOL_TLS_SERVER) + _DATAGRAMS:
+            raise ValueError(
+                "protocol must be PROTOCOL_TLS_CLIENT or PROTOCOL_TLS_SERVER, or one for DTLS"
+            )
         _tls.require_entropy()
         self.protocol = protocol
-        if protocol == PROTOCOL_TLS_SERVER:
+        if protocol in _SERVERS:
             self.verify_mode = CERT_NONE
             self.check_hostname = False
 
@@ -74,6 +82,7 @@ class SSLContext:
         password: str | bytes | None = None,
     ) -> None:
         self._identity = _tls.Identity(certfile, keyfile, password)
+        self._tickets = None  # Sessions of the old certificate end with it.
 
     def load_verify_locations(self, cadata: str | bytes) -> None:
         """Trust these roots. The granted ones then count only after load_default_certs()."""
@@ -104,6 +113,8 @@ class SSLContext:
 
     def _versions(self) -> list[int]:
         usable = {_version_of(name) for name in self._ciphers}
+        if self.protocol in _DATAGRAMS:
+            usable.discard(TLSVersion.TLSv1_3)
         versions = [each for each in usable if self.minimum_version <= each <= self.maximum_version]
         if not versions:
             raise ValueError("no cipher suits minimum_version and maximum_version")
@@ -116,6 +127,15 @@ class SSLContext:
         granted = _tls.granted_roots()
         return [granted] if len(granted) and not server_side else []
 
+    def _ticket_keys(self) -> _tls.Tickets | None:
+        # A resumed session would skip the check of the client, whose certificate may have expired.
+        if self.protocol not in _SERVERS or self.verify_mode != CERT_NONE:
+            return None
+        if not self.session_tickets:
+            return None
+        self._tickets = self._tickets or _tls.Tickets()
+        return self._tickets
+
     def wrap_socket(
         self,
         sock: object,
@@ -124,7 +144,7 @@ class SSLContext:
         server_hostname: str | None = None,
     ) -> SSLSocket:
         # As on other boards, the context decides the side. A client's is never made a server's.
-        is_server = self.protocol == PROTOCOL_TLS_SERVER
+        is_server = self.protocol in _SERVERS
         if server_side and not is_server:
             raise ValueError("server_side needs a context of PROTOCOL_TLS_SERVER")
         if is_server and server_hostname:
@@ -153,6 +173,8 @@ class SSLContext:
             self.verify_callback,
             self._choose_identity if self.sni_callback else None,
             self.handshake_timeout,
+            self._ticket_keys(),
+            self.protocol in _DATAGRAMS,
         )
         if do_handshake_on_connect:
             connection.do_handshake()

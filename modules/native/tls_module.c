@@ -37,6 +37,7 @@ static const mp_rom_map_elem_t tls_globals_table[] = {
     {MP_ROM_QSTR(MP_QSTR_SSLCertVerificationError), MP_ROM_PTR(&tls_verification_error_type)},
     {MP_ROM_QSTR(MP_QSTR_SSLSocket), MP_ROM_PTR(&tls_socket_type)},
     {MP_ROM_QSTR(MP_QSTR_Identity), MP_ROM_PTR(&tls_identity_type)},
+    {MP_ROM_QSTR(MP_QSTR_Tickets), MP_ROM_PTR(&tls_tickets_type)},
     {MP_ROM_QSTR(MP_QSTR_ciphers), MP_ROM_PTR(&tls_ciphers_obj)},
     {MP_ROM_QSTR(MP_QSTR_granted_roots), MP_ROM_PTR(&tls_granted_roots_obj)},
     {MP_ROM_QSTR(MP_QSTR_read_certificates), MP_ROM_PTR(&tls_read_certificates_obj)},

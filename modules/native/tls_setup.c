@@ -20,6 +20,10 @@ static int transfer(tls_socket_t *self, uint8_t *data, size_t bytes, int again)
         self->raised = MP_OBJ_FROM_PTR(handler.ret_val);
         return again;
     }
+    if (again == MBEDTLS_ERR_SSL_WANT_READ && !tls_datagrams_wait(self)) {
+        nlr_pop();
+        return again; /* mbedTLS looks at its timer when it is called again. */
+    }
     const mp_stream_p_t *stream = mp_get_stream(self->transport);
     int error = 0;
     mp_uint_t count = again == MBEDTLS_ERR_SSL_WANT_READ
@@ -215,6 +219,8 @@ enum {
     VERIFY_CALLBACK,
     CHOOSE_IDENTITY,
     TIMEOUT_S,
+    TICKETS,
+    DATAGRAMS,
     ARGUMENT_COUNT,
 };
 
@@ -222,14 +228,15 @@ static void configure(tls_socket_t *self, const mp_obj_t *given)
 {
     mbedtls_ssl_config *config = &self->config;
     int side = mp_obj_is_true(given[SERVER_SIDE]) ? MBEDTLS_SSL_IS_SERVER : MBEDTLS_SSL_IS_CLIENT;
-    check(mbedtls_ssl_config_defaults(config, side, MBEDTLS_SSL_TRANSPORT_STREAM,
-                                      MBEDTLS_SSL_PRESET_DEFAULT));
+    int transport = self->datagrams ? MBEDTLS_SSL_TRANSPORT_DATAGRAM : MBEDTLS_SSL_TRANSPORT_STREAM;
+    check(mbedtls_ssl_config_defaults(config, side, transport, MBEDTLS_SSL_PRESET_DEFAULT));
     mbedtls_ssl_conf_authmode(config, (int)mp_obj_get_int(given[VERIFY_MODE]));
     mbedtls_ssl_conf_min_tls_version(config, mp_obj_get_int(given[VERSION_MIN]));
     mbedtls_ssl_conf_max_tls_version(config, mp_obj_get_int(given[VERSION_MAX]));
     set_ciphers(self, given[CIPHERS]);
     set_protocols(self, given[PROTOCOLS]);
     set_callbacks(self);
+    tls_tickets_attach(self, given[TICKETS]);
     if (self->identity != mp_const_none) {
         tls_identity_t *identity = identity_of(self->identity);
         check(mbedtls_ssl_conf_own_cert(config, &identity->chain, &identity->key));
@@ -246,6 +253,7 @@ mp_obj_t tls_socket_make_new(const mp_obj_type_t *type, size_t count, size_t key
                         MP_STREAM_OP_READ | MP_STREAM_OP_WRITE | MP_STREAM_OP_IOCTL);
     mp_float_t patience_ns = mp_obj_get_float(arguments[TIMEOUT_S]) * NS_PER_S;
     bool checks_hostname = mp_obj_is_true(arguments[CHECK_HOSTNAME]);
+    bool datagrams = mp_obj_is_true(arguments[DATAGRAMS]);
     mp_obj_t roots = as_tuple(arguments[ROOTS]);
 
     tls_socket_t *self = mp_obj_malloc_with_finaliser(tls_socket_t, type);
@@ -258,6 +266,8 @@ mp_obj_t tls_socket_make_new(const mp_obj_type_t *type, size_t count, size_t key
         .verify_callback = arguments[VERIFY_CALLBACK],
         .choose_identity = arguments[CHOOSE_IDENTITY],
         .checks_hostname = checks_hostname,
+        .datagrams = datagrams,
+        .resend_ns = TIME_NEVER,
         .state = TLS_HANDSHAKING,
         .patience_ns = patience_ns < 1e19 ? (uint64_t)MAX(patience_ns, 0) : TIME_NEVER,
     };
@@ -270,6 +280,9 @@ mp_obj_t tls_socket_make_new(const mp_obj_type_t *type, size_t count, size_t key
     check(mbedtls_ssl_set_hostname(&self->session,
                                    name == mp_const_none ? NULL : mp_obj_str_get_str(name)));
     mbedtls_ssl_set_bio(&self->session, self, send_records, receive_records, NULL);
+    if (datagrams) {
+        tls_datagrams_attach(self);
+    }
     return MP_OBJ_FROM_PTR(self);
 }
 

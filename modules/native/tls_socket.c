@@ -91,6 +91,18 @@ static int conclude_handshake(tls_socket_t *self, int result)
     return result;
 }
 
+static int take_step(tls_socket_t *self)
+{
+    self->certified |= self->session.MBEDTLS_PRIVATE(state) == MBEDTLS_SSL_SERVER_CERTIFICATE;
+    tls_memory_start_reusing();
+    int result = mbedtls_ssl_handshake_step(&self->session);
+    tls_memory_stop_reusing();
+    /* A DTLS client starts again, with the cookie that it has just been sent. */
+    return result == MBEDTLS_ERR_SSL_HELLO_VERIFY_REQUIRED
+               ? mbedtls_ssl_session_reset(&self->session)
+               : result;
+}
+
 /* Takes one step if the socket takes turns, and otherwise all that it can. Returns whether the
  * connection is open. */
 static bool advance_handshake(tls_socket_t *self, unsigned direction)
@@ -104,19 +116,22 @@ static bool advance_handshake(tls_socket_t *self, unsigned direction)
         if (timer_now_ns() >= self->deadline_ns) {
             self->transport_error = MP_ETIMEDOUT;
         } else {
-            tls_memory_start_reusing();
-            result = mbedtls_ssl_handshake_step(&self->session);
-            tls_memory_stop_reusing();
+            result = take_step(self);
         }
-        bool over = mbedtls_ssl_is_handshake_over(&self->session);
+        /* mbedtls_ssl_is_handshake_over() would say so before a TLS 1.3 ticket has been sent. */
+        bool over = self->session.MBEDTLS_PRIVATE(state) == MBEDTLS_SSL_HANDSHAKE_OVER;
         if (over || result != 0) {
             result = conclude_handshake(self, result);
         }
         if (!leave_library(self, result, direction)) {
+            if (self->datagrams && self->transport_error == 0) {
+                continue; /* A blocking socket has waited, and it is time to resend. */
+            }
             return false;
         }
         if (over) {
             self->state = TLS_OPEN;
+            mbedtls_ssl_set_mtu(&self->session, 0); /* Data is the program's to size. */
         } else if (self->takes_turns) {
             self->paused = true;
             return false;
@@ -156,6 +171,9 @@ static mp_uint_t tls_write(mp_obj_t object, const void *data, mp_uint_t bytes, i
     if (!advance_handshake(self, MP_STREAM_POLL_WR)) {
         return try_again(error);
     }
+    if (self->datagrams && bytes > MBEDTLS_SSL_OUT_CONTENT_LEN) {
+        return stream_result(-MP_EMSGSIZE, error);
+    }
     enter_library(self);
     /*
      * On a retry mbedTLS sends the record that it has, but reports the length that it is given
@@ -175,6 +193,7 @@ static mp_uint_t poll_socket(tls_socket_t *self, uintptr_t wanted, int *error)
     unsigned wanted_data = wanted & POLL_DATA;
     if (self->state == TLS_HANDSHAKING) {
         uint64_t deadline_ns = self->deadline_ns != 0 ? self->deadline_ns : TIME_NEVER;
+        deadline_ns = MIN(deadline_ns, self->resend_ns);
         if (self->paused || timer_now_ns() >= deadline_ns) {
             return wanted_data;
         }
@@ -239,7 +258,7 @@ static mp_obj_t tls_do_handshake(mp_obj_t object)
     tls_socket_t *self = MP_OBJ_TO_PTR(object);
     while (!advance_handshake(self, 0)) {
         if (!self->paused) {
-            events_wait_interruptibly(self->deadline_ns);
+            events_wait_interruptibly(MIN(self->deadline_ns, self->resend_ns));
         }
     }
     return mp_const_none;
@@ -326,6 +345,8 @@ static void tls_attribute(mp_obj_t object, qstr name, mp_obj_t *slots)
     bool loading = slots[0] == MP_OBJ_NULL;
     if (loading && name == MP_QSTR_context) {
         slots[0] = self->context;
+    } else if (loading && name == MP_QSTR_session_reused) {
+        slots[0] = self->state == TLS_OPEN ? mp_obj_new_bool(!self->certified) : mp_const_none;
     } else if (loading) {
         slots[1] = MP_OBJ_SENTINEL; /* Look among the methods. */
     } else if (name == MP_QSTR_context && slots[1] != MP_OBJ_NULL) {

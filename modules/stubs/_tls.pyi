@@ -11,8 +11,12 @@ class Identity:
         self, chain: str | bytes | None, key: str | bytes | None, password: str | bytes | None, /
     ) -> None: ...
 
+class Tickets: ...
+
 class SSLSocket:
     context: Any
+    @property
+    def session_reused(self) -> bool | None: ...
     def __init__(
         self,
         transport: object,
@@ -30,6 +34,8 @@ class SSLSocket:
         verify_callback: Callable[[bytes, int], int] | None,
         choose_identity: Callable[[SSLSocket, bytes], Identity | None] | None,
         timeout_s: float,
+        tickets: Tickets | None,
+        datagrams: bool,
         /,
     ) -> None: ...
     def __enter__(self) -> Self: ...
