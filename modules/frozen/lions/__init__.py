@@ -7,6 +7,9 @@ app, board, kernel = _lions_app.identity()
 
 def __getattr__(name: str) -> object:
     """After `import lions`, a submodule loads when it is first used."""
-    if name not in ("block", "fs", "net", "timer"):
-        raise AttributeError(f"module 'lions' has no attribute '{name}'")
-    return __import__(f"lions.{name}", None, None, (name,))
+    try:
+        return __import__(f"lions.{name}", None, None, (name,))
+    except ImportError as error:
+        if f"'lions.{name}'" not in str(error):  # It exists, and an import of its own has failed.
+            raise
+    raise AttributeError(f"module 'lions' has no attribute '{name}'")
