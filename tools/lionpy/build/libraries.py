@@ -39,5 +39,10 @@ def _littlefs() -> Library:
     )
 
 
+def _llhttp() -> Library:
+    top = source("llhttp")
+    return Library(sorted(top.glob("src/*.c")), [f"-isystem{top}/include"])
+
+
 def libraries() -> list[Library]:
-    return [_lwip(), _fatfs(), _littlefs(), Library(mbedtls.sources(), mbedtls.flags())]
+    return [_lwip(), _fatfs(), _littlefs(), Library(mbedtls.sources(), mbedtls.flags()), _llhttp()]

@@ -42,7 +42,10 @@ def _get_from_pypi(name: str, pin: Pin, folder: Path) -> None:
     ]
     project = pin["pypi"].partition("-")[0]
     form = "--only-binary" if pin["pypi"].endswith(".whl") else "--no-binary"
-    command += [form, project, f"{project}=={pin['version']}"]
+    # pip runs a source archive's setup.py, so it must check the hash itself before that.
+    requirement = f"{project}=={pin['version']} --hash=sha256:{pin['sha256']}\n"
+    (folder / "requirement.txt").write_text(requirement)
+    command += [form, project, "--require-hashes", "--requirement", "requirement.txt"]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
     if done.returncode != 0:
         raise UserError(f"could not download {name} with pip ({done.stderr.splitlines()[-1]})")
