@@ -1,0 +1,58 @@
+"""HMAC (RFC 2104), as CPython has it. hmac.new(key, message, "sha256").hexdigest()"""
+
+from _digest import Hash
+from _digest import compare_digest as compare_digest
+
+_INNER_PAD = 0x36
+_OUTER_PAD = 0x5C
+
+
+def _keyed(algorithm: str, block: bytes, pad: int) -> Hash:
+    started = Hash(algorithm)
+    started.update(bytes([byte ^ pad for byte in block]))
+    return started
+
+
+class HMAC:
+    def __init__(self, key: bytes, msg: bytes | None = None, digestmod: object = None) -> None:
+        """`digestmod` is a name, such as "sha512", or one of hashlib's constructors."""
+        if not isinstance(key, (bytes, bytearray)):
+            raise TypeError(f"key: expected bytes or bytearray, but got '{type(key).__name__}'")
+        if not digestmod:
+            raise TypeError("missing required argument 'digestmod'")
+        self._algorithm = algorithm = str(getattr(digestmod, "__name__", digestmod)).upper()
+        self.name = "hmac-" + algorithm.lower()
+        self.block_size = 128 if algorithm in ("SHA384", "SHA512") else 64
+        shortened = Hash(algorithm)
+        shortened.update(key)
+        short_key = shortened.digest()
+        self.digest_size = len(short_key)
+        block = short_key if len(key) > self.block_size else bytes(key)
+        block += bytes(self.block_size - len(block))
+        self._inner = _keyed(algorithm, block, _INNER_PAD)
+        self._outer = _keyed(algorithm, block, _OUTER_PAD)
+        if msg is not None:
+            self.update(msg)
+
+    def update(self, msg: bytes) -> None:
+        self._inner.update(msg)
+
+    def copy(self) -> "HMAC":
+        other = HMAC(b"", None, self._algorithm)
+        other._inner, other._outer = self._inner.copy(), self._outer
+        return other
+
+    def digest(self) -> bytes:
+        outer = self._outer.copy()
+        outer.update(self._inner.digest())
+        return outer.digest()
+
+    def hexdigest(self) -> str:
+        return self.digest().hex()
+
+
+new = HMAC
+
+
+def digest(key: bytes, msg: bytes, digest: object) -> bytes:
+    return HMAC(key, msg, digest).digest()

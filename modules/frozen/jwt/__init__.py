@@ -1,0 +1,122 @@
+"""JSON Web Tokens (RFC 7519) that are signed with a shared secret, by PyJWT's names.
+
+token = jwt.encode({"user": 7, "exp": time.time() + 3600}, secret)
+claims = jwt.decode(token, secret, algorithms=["HS256"])
+"""
+
+import binascii
+import hmac
+import json
+import time
+
+from jwt import exceptions as exceptions
+from jwt.exceptions import DecodeError as DecodeError
+from jwt.exceptions import ExpiredSignatureError as ExpiredSignatureError
+from jwt.exceptions import ImmatureSignatureError as ImmatureSignatureError
+from jwt.exceptions import InvalidAlgorithmError as InvalidAlgorithmError
+from jwt.exceptions import InvalidAudienceError as InvalidAudienceError
+from jwt.exceptions import InvalidIssuerError as InvalidIssuerError
+from jwt.exceptions import InvalidKeyError as InvalidKeyError
+from jwt.exceptions import InvalidSignatureError as InvalidSignatureError
+from jwt.exceptions import InvalidTokenError as InvalidTokenError
+from jwt.exceptions import PyJWTError as PyJWTError
+
+_HASHES = {"HS256": "sha256", "HS384": "sha384", "HS512": "sha512"}
+_TIMES = ("exp", "nbf", "iat")
+
+
+def _to_base64(data: bytes) -> bytes:
+    return binascii.b2a_base64(data).rstrip(b"=\n").replace(b"+", b"-").replace(b"/", b"_")
+
+
+def _pack(fields: dict[str, object]) -> bytes:
+    return _to_base64(json.dumps(fields, separators=(",", ":")).encode())
+
+
+def _unpack(part: bytes) -> dict[str, object]:
+    standard = part.replace(b"-", b"+").replace(b"_", b"/") + b"=" * (-len(part) % 4)
+    try:
+        fields = json.loads(binascii.a2b_base64(standard).decode())
+    except ValueError:
+        raise DecodeError("a part of the token is not JSON in base64")
+    if not isinstance(fields, dict):
+        raise DecodeError("a part of the token is not a JSON object")
+    return fields
+
+
+def _signature(signed: bytes, key: str | bytes, algorithm: object) -> bytes:
+    if not isinstance(algorithm, str) or algorithm not in _HASHES:
+        raise InvalidAlgorithmError("the algorithm must be HS256, HS384 or HS512")
+    if not key:
+        raise InvalidKeyError("the key is empty")
+    secret = key.encode() if isinstance(key, str) else key
+    return _to_base64(hmac.digest(secret, signed, _HASHES[algorithm]))
+
+
+def encode(
+    payload: dict[str, object],
+    key: str | bytes,
+    algorithm: str = "HS256",
+    headers: dict[str, object] | None = None,
+) -> str:
+    """`exp`, `nbf` and `iat` are seconds since 1970, or datetimes."""
+    # json would write a subclass of dict, such as Microdot's session, as its repr.
+    claims = {name: payload[name] for name in payload}
+    for name in _TIMES:
+        if timestamp := getattr(claims.get(name), "timestamp", None):
+            claims[name] = int(timestamp())
+    header: dict[str, object] = {"typ": "JWT"}
+    header.update(headers or {})
+    header["alg"] = algorithm
+    signed = _pack(header) + b"." + _pack(claims)
+    return (signed + b"." + _signature(signed, key, algorithm)).decode()
+
+
+def _seconds(claims: dict[str, object], name: str, default: float) -> float:
+    value = claims.get(name, default)
+    if not isinstance(value, (int, float)):
+        raise DecodeError(f"the claim '{name}' is not a number")
+    return value
+
+
+def _check_times(claims: dict[str, object], leeway: float) -> None:
+    now = time.time()
+    if _seconds(claims, "exp", float("inf")) <= now - leeway:
+        raise ExpiredSignatureError("the token has expired")
+    if _seconds(claims, "nbf", 0) > now + leeway:
+        raise ImmatureSignatureError("the token is not yet valid")
+
+
+def _check_parties(claims: dict[str, object], audience: str | None, issuer: str | None) -> None:
+    meant_for = claims.get("aud")
+    if audience not in (meant_for if meant_for and isinstance(meant_for, list) else [meant_for]):
+        raise InvalidAudienceError("the token is for another audience")
+    if issuer is not None and claims.get("iss") != issuer:
+        raise InvalidIssuerError("the token is from another issuer")
+
+
+def decode(
+    token: str | bytes,
+    key: str | bytes,
+    algorithms: list[str] | tuple[str, ...] = ("HS256",),
+    *,
+    audience: str | None = None,
+    issuer: str | None = None,
+    leeway: float = 0,
+) -> dict[str, object]:
+    """Return the claims, or raise an InvalidTokenError. No check can be turned off."""
+    parts = (token.encode() if isinstance(token, str) else token).split(b".")
+    if len(parts) != 3:
+        raise DecodeError("a token has three parts")
+    header = _unpack(parts[0])
+    if header.get("alg") not in list(algorithms):
+        raise InvalidAlgorithmError("the token's algorithm is not among those allowed")
+    expected = _signature(parts[0] + b"." + parts[1], key, header["alg"])
+    if not hmac.compare_digest(parts[2], expected):
+        raise InvalidSignatureError("the signature does not match")
+    if "crit" in header:
+        raise InvalidTokenError("the token needs an extension")
+    claims = _unpack(parts[1])
+    _check_times(claims, leeway)
+    _check_parties(claims, audience, issuer)
+    return claims
