@@ -315,6 +315,23 @@ def test_errors_are_linuxs(run):
     assert {code: run.value(f"failure({code})") for code in cases} == cases
 
 
+@pytest.mark.parametrize(("family", "host"), [("AF_INET", "127.0.0.1"), ("AF_INET6", "::1")])
+def test_only_a_connected_udp_socket_hears_of_a_closed_port(run, family, host):
+    run.execute(f"""
+        import select
+        u, loose = socket({family}, SOCK_DGRAM), socket({family}, SOCK_DGRAM)
+        loose.sendto(b"x", ({host!r}, 9))
+        u.connect(({host!r}, 9))
+        u.send(b"x")
+        poll = select.poll()
+        poll.register(u, select.POLLIN)
+        poll.register(loose, select.POLLIN)
+    """)
+    assert run.value("failure(u.recv, 1), poll.poll(0)") == ("ECONNREFUSED", [])
+    assert run.value("u.send(b'x'), poll.poll() == [(u, select.POLLERR)]") == (1, True)
+    assert run.value("failure(u.send, b'x'), u.send(b'x')") == ("ECONNREFUSED", 1)
+
+
 def assert_listening(wire, address, source_port):
     wire.send(syn_frame(BOARD_MAC, address, source_port, 80))
     reply = wire.receive_ip(IPPROTO_TCP, source_port)

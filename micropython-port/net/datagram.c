@@ -55,7 +55,7 @@ static ssize_t datagram_receive(net_socket_t *socket, void *data, size_t bytes, 
 {
     const struct net_datagram *datagram = socket->datagrams.first;
     if (datagram == NULL) {
-        return -MP_EAGAIN;
+        return socket->error != 0 ? -net_socket_take_error(socket) : -MP_EAGAIN;
     }
     *from = datagram->from;
     u16_t copied =
@@ -69,6 +69,7 @@ static ssize_t datagram_receive(net_socket_t *socket, void *data, size_t bytes, 
 static unsigned datagram_readiness(net_socket_t *socket)
 {
     return (socket->datagrams.count > 0 ? NET_READABLE : 0) |
+           (socket->error != 0 ? NET_FAILED : 0) |
            (ethernet_can_send(FRAGMENTS_MAX) ? NET_WRITABLE : 0);
 }
 
@@ -135,6 +136,7 @@ static int udp_socket_connect(net_socket_t *socket, const net_address_t *peer)
 {
     socket->peer = (net_address_t){*net_destination(&peer->ip), peer->port};
     socket->state = NET_CONNECTED;
+    socket->error = 0; /* It was about another peer. */
     return note_local_address(socket, udp_connect(socket->pcb.udp, &socket->peer.ip, peer->port));
 }
 
@@ -150,6 +152,9 @@ static ssize_t udp_socket_send(net_socket_t *socket, const void *data, size_t by
     }
     if (bytes > (IP_IS_V6_VAL(to->ip) ? UDP6_BYTES_MAX : UDP_BYTES_MAX)) {
         return -MP_EMSGSIZE;
+    }
+    if (socket->error != 0) {
+        return -net_socket_take_error(socket);
     }
     if (!ethernet_can_send(bytes / FRAGMENT_BYTES + 2)) {
         return -MP_EAGAIN;

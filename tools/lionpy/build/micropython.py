@@ -22,8 +22,11 @@ EXTMOD = """
 """.split()
 SHARED = ["runtime/pyexec", "timeutils/timeutils"]
 ASYNCIO = ["__init__", "core", "event", "funcs", "lock"]
-# The rest of Microdot needs CPython, or a package that is not built in.
-MICRODOT = "__init__ microdot auth cors csrf helpers multipart sse test_client websocket".split()
+# The rest of Microdot needs CPython.
+MICRODOT = """
+    __init__ microdot auth cors csrf helpers login multipart session sse test_client utemplate
+    websocket
+""".split()
 
 FLAGS_BY_FILE = {
     "persistentcode.c": ["-Dmp_reader_new_file=compiled_reader_new_file"],
@@ -32,6 +35,9 @@ FLAGS_BY_FILE = {
     "vfs_fat_diskio.c": [
         f"-Ddisk_{call}=python_disk_{call}" for call in ("read", "write", "ioctl")
     ],
+    # See micropython-port/net/unreachable.c.
+    "ip4.c": ["-Dicmp_input=net_icmp_input"],
+    "ip6.c": ["-Dicmp6_input=net_icmp6_input"],
     "gc.c": ["-fno-sanitize=address"],  # It reads the whole stack, red zones too.
     "compile.c": ["-finstrument-function-entry-bare"],  # See micropython-port/heap.c.
 }
@@ -107,6 +113,15 @@ def _own_sources(variant: Variant) -> list[Path]:
     return sorted(path for path in found if path.parent.name not in left_out)
 
 
+def _add_mathematics(plan: NinjaFile, variant: Variant) -> list[str]:
+    """picolibc comes built with its older algorithms, under which exp(1) is not e."""
+    if variant.kernel == "hosted":
+        return []
+    flags = [*variant.flags, "-w", "-D__OBSOLETE_MATH_DEFAULT=0"]
+    names = "exp exp_data log log_data pow pow_log_data".split()
+    return [plan.compile(source("picolibc") / f"{name}.c", flags) for name in names]
+
+
 def add_micropython(plan: NinjaFile, variant: Variant, *, nfs: bool) -> dict[str, list[str]]:
     """Return the objects of each program for an app."""
     top = source("micropython")
@@ -121,16 +136,15 @@ def add_micropython(plan: NinjaFile, variant: Variant, *, nfs: bool) -> dict[str
 
     # Its assertions are for its own developers, and they slow the VM down.
     upstream_flags = [*flags, "-w", "-DNDEBUG"]
+    borrowed = [path for each in linked for path in each.sources]
     objects = [
         plan.compile(path, [*upstream_flags, *FLAGS_BY_FILE.get(path.name, [])], headers)
-        for path in (*upstream, _add_frozen_source(plan))
-    ]
-    objects += [
-        plan.compile(path, upstream_flags, headers) for each in linked for path in each.sources
+        for path in (*upstream, _add_frozen_source(plan), *borrowed)
     ]
     objects += [
         plan.compile(path, [*flags, "-DNDEBUG", *variant.own_flags], headers) for path in ours
     ]
+    objects += _add_mathematics(plan, variant)
     programs = {apps.PROGRAM: objects}
     if nfs:
         programs[apps.PROGRAM_WITH_NFS] = objects + add_nfs(plan, flags, variant.own_flags, headers)
