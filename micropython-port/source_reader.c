@@ -5,10 +5,10 @@
 #include "py/reader.h"
 #include "py/runtime.h"
 
-#include "micropython-port/app.h"
+#include "micropython-port/mpy_check.h"
 
 #define MARK_BYTES 3
-#define MPY_HEADER_BYTES 4
+#define FIRST_ROOM_BYTES 1024
 
 typedef struct {
     mp_reader_t file;
@@ -42,27 +42,28 @@ void source_reader_new_file(mp_reader_t *reader, qstr filename)
     *reader = (mp_reader_t){source, read_byte, close_source};
 }
 
-/* The loader never looks for the end, and would read a file that was cut short for ever. */
-static mp_uint_t read_needed_byte(void *data)
-{
-    source_t *source = data;
-    mp_uint_t byte = source->file.readbyte(source->file.data);
-    if (source->next < MPY_HEADER_BYTES) {
-        source->next++; /* The loader has its own words for a bad header. */
-    } else if (byte == MP_READER_EOF) {
-        mp_raise_ValueError(MP_ERROR_TEXT("truncated .mpy file"));
-    }
-    return byte;
-}
-
+/* Hands the loader the whole file, checked. One that is mapped, as /rom's are, runs in place. */
 void compiled_reader_new_file(mp_reader_t *reader, qstr filename)
 {
-    source_t *source = m_new_obj(source_t);
-    mp_reader_new_file(&source->file, filename);
-    source->next = 0;
-    /* VfsRom promises that its modules run in place, which only the stock reader allows. */
-    uintptr_t mapped = (uintptr_t)mp_reader_try_read_rom(&source->file, 0);
-    bool in_bundle = mapped - (uintptr_t)app_config->bundle.start < app_config->bundle.bytes;
-    *reader = mapped != 0 && !in_bundle ? source->file
-                                        : (mp_reader_t){source, read_needed_byte, close_source};
+    mp_reader_t file;
+    mp_reader_new_file(&file, filename);
+    MP_DEFINE_NLR_JUMP_CALLBACK_FUNCTION_1(closing, file.close, file.data);
+    nlr_push_jump_callback(&closing.callback, mp_call_function_1_from_nlr_jump_callback);
+    const uint8_t *mapped = mp_reader_try_read_rom(&file, 0);
+    uint8_t *copy = NULL;
+    size_t bytes = 0, room = 0;
+    for (mp_uint_t next; (next = file.readbyte(file.data)) != MP_READER_EOF; bytes++) {
+        if (mapped != NULL) {
+            continue;
+        }
+        if (bytes == room) {
+            room += room / 2 + FIRST_ROOM_BYTES;
+            copy = m_renew(uint8_t, copy, bytes, room);
+        }
+        copy[bytes] = next;
+    }
+    nlr_pop_jump_callback(true);
+    const uint8_t *contents = mapped != NULL ? mapped : copy;
+    mpy_check(contents, bytes);
+    mp_reader_new_mem(reader, contents, bytes, mapped != NULL ? MP_READER_IS_ROM : room);
 }
