@@ -4,20 +4,17 @@ import argparse
 import collections
 import fnmatch
 import shutil
-import tomllib
 from concurrent.futures import ThreadPoolExecutor
 
 from conformance import suites
-from lionpy.places import ROOT, cache
+from lionpy.places import cache
 from lionpy.sdk import find_sdk
 
 BOARDS_AT_ONCE = 4  # Upstream's runner spends most of its time asleep.
 
-REASONS = tomllib.loads((ROOT / "conformance/skips.toml").read_text())
-
 
 def is_listed(test: str, table: str) -> bool:
-    patterns = [pattern for entry in REASONS[table] for pattern in entry["tests"]]
+    patterns = [pattern for entry in suites.REASONS[table] for pattern in entry["tests"]]
     return any(fnmatch.fnmatch(test, pattern) for pattern in patterns)
 
 

@@ -7,6 +7,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -18,6 +19,7 @@ FOLDERS = "basics micropython float import misc unicode stress io extmod".split(
 BOARD_FILES = ROOT / "conformance/board"
 LIONPY = [sys.executable, "-m", "lionpy"]
 SUITE_TIMEOUT_S = 1200
+REASONS = tomllib.loads((ROOT / "conformance/skips.toml").read_text())
 
 Outcomes = dict[str, str]  # "pass", "skip" or "FAIL", by the test's name
 
@@ -86,6 +88,18 @@ def _free_udp_ports() -> list[int]:
         return [one.getsockname()[1], two.getsockname()[1]]
 
 
+def _prepared(tests: list[str], folder: Path) -> list[str]:
+    """The tests' paths. Those that need preparing are copied to `folder`, and come last."""
+    top = source("micropython") / "tests"
+    first = {test: entry["first"] for entry in REASONS["prepared"] for test in entry["tests"]}
+    copied = [test for test in first if test in tests]
+    for test in copied:
+        (folder / test).parent.mkdir(exist_ok=True)
+        (folder / test).write_text(f"{first[test]}\n{(top / test).read_text()}")
+        shutil.copy(top / f"{test}.exp", folder / f"{test}.exp")
+    return [test for test in tests if test not in first] + [str(folder / test) for test in copied]
+
+
 def two_boards(kernel: str, tests: list[str], failures: Path) -> Outcomes:
     ports = _free_udp_ports()
     data = [source("micropython") / "tests/multi_net"]
@@ -97,9 +111,10 @@ def two_boards(kernel: str, tests: list[str], failures: Path) -> Outcomes:
             options = ("--netdev", cable, "--qemu", "-rtc base=2025-04-15")
             board = _board(kernel, data, f"{{ ip = '10.9.0.{index + 1}' }}", *options)
             instances += ["-i", f"pyb:{boards.enter_context(board)}"]
-        report = _run_upstream("run-multitests.py", *instances, *tests)
+        paths = _prepared(tests, boards.enter_context(scratch()))
+        report = _run_upstream("run-multitests.py", *instances, *paths)
     (failures / "multi_net.txt").write_text(report)
-    found = re.findall(r"^(multi_net/\S+) on \S+: *\n?(pass|skip|FAIL)", report, re.M)
+    found = re.findall(r"(multi_net/\S+) on \S+: *\n?(pass|skip|FAIL)", report, re.M)
     return dict.fromkeys(tests, "FAIL") | dict(found)
 
 
