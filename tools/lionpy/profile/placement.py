@@ -41,7 +41,7 @@ def _code(elf: Path) -> bytes:
 def page_owners(folder: Path, programs: Mapping[str, Path]) -> dict[int, str]:
     """`folder` holds the assembled system, and `programs` each domain's ELF file."""
     pages = _loaded_pages((folder / IMAGE_FILE).read_bytes())
-    owners = {}
+    owners: dict[int, str] = {}
     for name in re.findall(r"'frame_elf_(.+)_0+'", (folder / REPORT_FILE).read_text()):
         code = _code(programs[name])
         start = next((at for at, page in pages if page.startswith(code[:PAGE_BYTES])), None)
