@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable
 
 FIRST_SHARED_IRQ = 32
+_WIDTHS = {2: "w", 4: "l"}
 
 
 class Interrupt:
@@ -49,11 +50,17 @@ class Bus:
         self._unsent.append(line)
         self._awaited.append(on_answer)
 
-    def read(self, address: int, on_value: Callable[[int], object]) -> None:
-        self._command(f"readl {address}\n", on_value)
+    def read(self, address: int, on_value: Callable[[int], object], size: int = 4) -> None:
+        self._command(f"read{_WIDTHS[size]} {address}\n", on_value)
 
-    def write(self, address: int, value: int) -> None:
-        self._command(f"writel {address} {value}\n", None)
+    def write(self, address: int, value: int, size: int = 4) -> None:
+        self._command(f"write{_WIDTHS[size]} {address} {value}\n", None)
+
+    def relay(self, tool: int) -> None:
+        """QEMU has one qtest socket, so the tool's own commands come through here, one by one."""
+        if not (line := os.read(tool, 4096)):
+            raise ConnectionResetError
+        self._command(line.decode(), lambda value: os.write(tool, b"OK %#x\n" % value))
 
     def after_writes(self, action: Callable[[], object]) -> None:
         """A write may lower a line, and that must be known before the line is unmasked."""

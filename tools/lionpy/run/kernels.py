@@ -14,7 +14,7 @@ from lionpy.image import IMAGE_FILE
 from lionpy.messages import UserError
 from lionpy.places import ROOT, SYSTEM_FILE
 from lionpy.run.children import child
-from lionpy.run.qemu import Qemu, fd_path, start_qemu
+from lionpy.run.qemu import Qemu, emulator, fd_path, start_qemu
 from lionpy.wiring.graph import Graph
 
 
@@ -29,7 +29,7 @@ def boot_sel4(
     graph: Graph, folder: Path, arguments: Sequence[str], files: Sequence[int]
 ) -> Iterator[Machine]:
     with (folder / IMAGE_FILE).open("rb") as image:
-        boot = [word.format(image=fd_path(image.fileno())) for word in graph.board.qemu.boot]
+        boot = [word.format(image=fd_path(image.fileno())) for word in emulator(graph.board).boot]
         with start_qemu(graph, [*boot, *arguments], [image.fileno(), *files]) as qemu:
             yield Machine(qemu, {"QEMU": qemu.errors})
 
@@ -52,12 +52,18 @@ def boot_hosted(
     os.ftruncate(ram, board.memory.bytes)
     qtest, far_qtest = socket.socketpair()
     backend = f"memory-backend-file,id=ram,mem-path={fd_path(ram)},size={board.memory.bytes}"
-    hosted = [*board.qemu.park, "-object", f"{backend},share=on", "-machine", "memory-backend=ram"]
+    hosted = [
+        *emulator(board).park,
+        "-object",
+        f"{backend},share=on",
+        "-machine",
+        "memory-backend=ram",
+    ]
     hosted += ["-chardev", f"socket,id=qtest,fd={far_qtest.fileno()}"]
     hosted += ["-qtest", "chardev:qtest", "-qtest-log", "none"]
     with start_qemu(graph, [*hosted, *arguments], [ram, far_qtest.fileno(), *files]) as qemu:
         far_qtest.close()
-        controller = _find_interrupt_controller(qemu, board.qemu.interrupt_controller)
+        controller = _find_interrupt_controller(qemu, emulator(board).interrupt_controller)
         command = [sys.executable, "-SB", "-m", "hosted.launcher", str(folder / SYSTEM_FILE)]
         command += ["--qtest", str(qtest.fileno()), "--interrupt-controller", controller]
         command += ["--ram", str(ram), "--ram-address", str(board.memory.address)]

@@ -13,7 +13,7 @@ from lionpy.build.programs import build_listen_backlog
 from lionpy.messages import UserError
 from lionpy.places import program
 from lionpy.run.children import child
-from lionpy.system.board import Board
+from lionpy.system.board import Board, Emulator
 from lionpy.system.values import MIB
 from lionpy.wiring.graph import Graph
 
@@ -23,8 +23,14 @@ def fd_path(file: int) -> str:
     return f"/proc/self/fd/{file}"
 
 
+def emulator(board: Board) -> Emulator:
+    if not board.qemu:
+        raise UserError(f"QEMU cannot emulate {board.name}; `lionpy build` makes its image")
+    return board.qemu
+
+
 def find_qemu(board: Board) -> str:
-    return program(board.qemu.program, package=board.qemu.package)
+    return program(emulator(board).program, package=emulator(board).package)
 
 
 class Qemu:
@@ -68,7 +74,8 @@ def start_qemu(graph: Graph, arguments: Sequence[str], files: Sequence[int]) -> 
     control, far_control = os.pipe()
     with monitor, far_monitor, build_listen_backlog().open("rb") as preload:
         command = [find_qemu(board), "-nodefaults", "-no-user-config", "-display", "none"]
-        command += ["-accel", "tcg", "-m", f"{board.memory.bytes // MIB}M", *board.qemu.arguments]
+        command += ["-accel", "tcg", "-m", f"{board.memory.bytes // MIB}M"]
+        command += emulator(board).arguments
         command += ["-chardev", "stdio,id=console,signal=off"]
         command += ["-chardev", f"file,id=control,path={fd_path(far_control)}"]
         command += ["-chardev", f"socket,id=monitor,fd={far_monitor.fileno()}"]

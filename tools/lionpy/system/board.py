@@ -1,21 +1,32 @@
-"""A board, as its data file under systems/boards describes it."""
+"""A board, as its data file under systems/boards describes it. docs/drivers.md gives the keys."""
 
+import re
 import tomllib
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from lionpy.messages import UserError
 from lionpy.places import ROOT
 
 BOARDS = ROOT / "systems/boards"
+PINS_PER_BANK = 32
 
 
 @dataclass(frozen=True)
 class Device:
     driver: str | None = None
     address: int | None = None
+    bytes: int = 1  # of registers
     irq: int | None = None
-    settings: dict[str, int] = field(default_factory=dict)  # go into the driver's configuration
+    further_irqs: list[int] = field(default_factory=list)  # on the channels that follow its own
+    timer: bool = False  # whether its driver calls the timer
+    settings: dict[str, Any] = field(default_factory=dict)  # go into the driver's configuration
+    clock_roots: dict[str, int] = field(default_factory=dict)  # the source of each
+    clock_gates: list[int] = field(default_factory=list)
+    pads: dict[str, list[int]] = field(default_factory=dict)  # by the name of the pin
+    registers: list[list[int]] = field(default_factory=list)  # address, bits to clear, bits to set
     qemu: list[str] = field(default_factory=list)
+    qemu_name: str | None = None  # of its bus, its slot or itself
 
 
 @dataclass(frozen=True)
@@ -24,26 +35,48 @@ class Memory:
     bytes: int
     dma_address: int
     dma_end: int
+    coherent: bool = True  # whether devices see what is in the processor's caches
 
 
 @dataclass(frozen=True)
-class Qemu:
+class Emulator:
     program: str
     package: str
     arguments: list[str]
     boot: list[str]
     park: list[str]
     interrupt_controller: str
+    version_min: int = 0
+
+
+class Chip(NamedTuple):
+    """A model on an I2C bus of an emulated board."""
+
+    model: str
+    bus: int
+    address: int
 
 
 @dataclass(frozen=True)
 class Board:
     name: str
+    programs_of: str  # the board whose compiled programs serve this one too
     architecture: str
     cpu: str
     memory: Memory
-    qemu: Qemu
+    qemu: Emulator | None
     devices: dict[str, Device]  # by class
+    pad_of_pin: dict[int, int]  # each pin that it has, and where its pad's registers are
+    chips: tuple[Chip, ...] = ()
+
+
+def pin_number(name: str) -> int | None:
+    match = re.fullmatch(r"GPIO([1-9])_IO([0-2]?[0-9]|3[01])", name)
+    return (int(match[1]) - 1) * PINS_PER_BANK + int(match[2]) if match else None
+
+
+def pin_name(number: int) -> str:
+    return f"GPIO{number // PINS_PER_BANK + 1}_IO{number % PINS_PER_BANK:02}"
 
 
 def board_names() -> list[str]:
@@ -56,9 +89,15 @@ def load_board(name: str) -> Board:
     data = tomllib.loads((BOARDS / f"{name}.toml").read_text())
     return Board(
         name,
+        data.get("programs_of", name),
         data["architecture"],
         data["cpu"],
         Memory(**data["memory"]),
-        Qemu(**data["qemu"]),
+        Emulator(**data["qemu"]) if "qemu" in data else None,
         {kind: Device(**device) for kind, device in data["devices"].items()},
+        {
+            (pin_number(first) or 0) + index: offset + 4 * index
+            for first, (count, offset) in data.get("pins", {}).items()
+            for index in range(count)
+        },
     )

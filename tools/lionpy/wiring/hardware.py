@@ -10,11 +10,15 @@ from lionpy.wiring.parts import PAGE_BYTES, Config, Domain, Region, round_up
 class Hardware:
     def __init__(self, board: Board, regions: list[Region]) -> None:
         """What it makes is added to `regions`."""
-        self.device_classes: list[str] = []  # those in use
+        self.owners: dict[str, Domain] = {}  # of the devices in use, by class
         self.qemu_arguments: list[str] = []  # beyond those of the board's file
         self._board = board
         self._regions = regions
         self._next_dma_address = board.memory.dma_address
+
+    @property
+    def device_classes(self) -> list[str]:
+        return list(self.owners)
 
     def driver_program(self, device_class: str) -> str:
         driver = self._board.devices[device_class].driver
@@ -26,22 +30,23 @@ class Hardware:
 
     def take(self, owner: Domain, device_class: str) -> Config:
         device = self._board.devices[device_class]
-        self.device_classes.append(device_class)
+        self.owners[device_class] = owner
         config = {}
         if device.address is not None:
             offset = device.address % PAGE_BYTES
-            page = self._register_page(device_class, device.address - offset)
-            config["registers"] = owner.map(page, writable=True) + offset
+            pages = self._registers(device_class, device.address - offset, offset + device.bytes)
+            config["registers"] = owner.map(pages, writable=True) + offset
         if device.irq is not None:
-            config["irq"] = owner.new_channel()
-            owner.irqs[config["irq"]] = device.irq
+            config["irq"] = owner.channel_count
+            for irq in (device.irq, *device.further_irqs):
+                owner.irqs[owner.new_channel()] = irq
         return config
 
-    def _register_page(self, device_class: str, address: int) -> Region:
+    def _registers(self, device_class: str, address: int, size: int) -> Region:
         for region in self._regions:
             if region.physical_address == address:
                 return region
-        self._regions.append(Region(f"{device_class}.registers", PAGE_BYTES, address, cached=False))
+        self._regions.append(Region(f"{device_class}.registers", size, address, cached=False))
         return self._regions[-1]
 
     def add_dma_region(self, name: str, size: int) -> Region:
@@ -55,5 +60,11 @@ class Hardware:
         return region
 
     def add_descriptor_region(self, name: str, size: int) -> Region:
-        """For the rings that a driver shares with its device."""
-        return self.add_dma_region(name, size)
+        """For the rings that a driver shares with its device.
+
+        Each writes entries that lie in one cache line, so cleaning the cache could not keep them
+        in step: where the device does not see the cache, the ring is not cached.
+        """
+        region = self.add_dma_region(name, size)
+        region.cached = self._board.memory.coherent
+        return region
