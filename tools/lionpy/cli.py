@@ -49,6 +49,7 @@ def _run_options() -> argparse.ArgumentParser:
     add("--disk", action="append", default=[], metavar="IMAGE", help="the first goes at /disk")
     add("--console", choices=["stdio", "pty"], default="stdio", help="a pty suits mpremote")
     add("--netdev", metavar="SPEC", help="QEMU's network back end, such as tap,ifname=tap0")
+    add("--profile", type=Path, metavar="FILE", help="count instructions by PD and function")
     add("--qemu", type=shlex.split, action="extend", default=[], metavar="ARGS", help="for QEMU")
     return options
 

@@ -9,6 +9,7 @@ from lionpy.build.variant import Variant, choose_variant
 from lionpy.image import IMAGE_FILE, assemble
 from lionpy.messages import UserError, say
 from lionpy.places import SYSTEM_FILE, scratch
+from lionpy.profile.recording import recording
 from lionpy.run.console import pty_console, stdio_console
 from lionpy.run.disks import attach_disks
 from lionpy.run.forwards import HTTP_PORT, Forwards, user_network
@@ -49,6 +50,9 @@ def _boot(system: System, options: Namespace) -> int:
     with contextlib.ExitStack() as running:
         with scratch() as folder:
             assemble(graph, variant, folder)
+            if options.profile:
+                profile = recording(options.profile, graph, variant, folder)
+                arguments += running.enter_context(profile)
             machine = running.enter_context(
                 BOOTERS[variant.kernel](graph, folder, arguments, drives.files)
             )
