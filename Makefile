@@ -2,10 +2,12 @@
 
 PYTHON ?= python3
 BIN := .venv/bin
-RUN_PACKAGES := clang-19 lld-19 qemu-system-arm python3-venv xz-utils bzip2 patch dosfstools exfatprogs mtools
-TEST_PACKAGES := libclang-rt-19-dev clang-format-19 clang-tidy-19 chromium curl iproute2 openssl \
-	mosquitto mosquitto-clients fdisk sleuthkit nfs-ganesha nfs-ganesha-vfs rpcbind
-C_FILES = $(shell find drivers hosted lib micropython-port modules services tests -name '*.[ch]')
+RUN_PACKAGES := clang-19 lld-19 llvm-19 qemu-system-arm python3-venv xz-utils bzip2 patch openssl \
+	dosfstools exfatprogs mtools
+TEST_PACKAGES := libclang-rt-19-dev clang-format-19 clang-tidy-19 chromium curl iproute2 \
+	mosquitto mosquitto-clients fdisk sleuthkit nfs-ganesha nfs-ganesha-vfs rpcbind \
+	spin gcc graphviz iperf3 nginx-light wrk
+C_FILES = $(shell find * -name '*.[ch]')
 
 .DEFAULT_GOAL := setup
 .PHONY: help setup dev-setup run sdk test conformance lint fmt bench size
@@ -47,7 +49,8 @@ lint: dev-setup ## check the format, lint, and check the types
 	$(BIN)/ruff check .
 	$(BIN)/mypy
 	$(BIN)/mypy --config-file modules/mypy.ini modules/frozen modules/tools webserver
-	for app in apps/*/; do $(BIN)/mypy --config-file modules/mypy.ini $$app || exit; done
+	for main in $$(find apps -name main.py); do \
+		$(BIN)/mypy --config-file modules/mypy.ini $$(dirname $$main) || exit; done
 	@clang-format-19 --dry-run --Werror $(C_FILES)
 	$(BIN)/python tools/tidy.py
 
