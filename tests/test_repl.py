@@ -1,6 +1,8 @@
 """Typing at the REPL over a pty."""
 
+import hashlib
 import os
+import random
 import subprocess
 import sys
 import termios
@@ -159,3 +161,19 @@ def test_the_users_terminal_is_raw_and_then_as_it_was(kernel):
     assert termios.tcgetattr(far) == before
     os.close(far)
     os.close(near)
+
+
+@pytest.mark.parametrize("raw", [False, True], ids=["paste mode", "raw paste"])
+def test_a_hundred_kilobytes_are_pasted_whole(board, raw):
+    text = random.Random(3).randbytes(50_000).hex()
+    code = f"import hashlib; print(hashlib.sha256('{text}').digest().hex())"
+    if raw:  # as Thonny does: no more than the board has asked for
+        board.type("\x05A\x01")
+        window = int.from_bytes(board.console.expect("R\x01(..)\x01")[1], "little")
+        for start in range(0, len(code), window):
+            board.type(code[start : start + window])
+            board.console.expect("\x01" if start + window <= len(code) else "")
+        board.type("\x04")
+    else:
+        board.type(f"\x02\x05{code}\x04")
+    board.console.expect(hashlib.sha256(text.encode()).hexdigest())
