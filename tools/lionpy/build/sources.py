@@ -22,7 +22,7 @@ def _pins() -> dict[str, Pin]:
     return tomllib.loads((ROOT / "sources.lock").read_text())
 
 
-def _debian_mirrors() -> list[str]:
+def debian_mirrors() -> list[str]:
     if named := os.environ.get("LIONPY_DEBIAN_MIRROR"):
         return [named.rstrip("/")]
     if not shutil.which("apt-get"):
@@ -59,7 +59,7 @@ def _obtain(name: str, pin: Pin, work: Path) -> Path:
         _get_from_pypi(name, pin, work)
     else:
         snapshot = os.environ.get("LIONPY_DEBIAN_SNAPSHOT", SNAPSHOT_ARCHIVE)
-        urls = [f"{mirror}/pool/main/{pin['pool']}" for mirror in _debian_mirrors()]
+        urls = [f"{mirror}/pool/main/{pin['pool']}" for mirror in debian_mirrors()]
         download(archive.name, [*urls, f"{snapshot}/file/{pin['sha1']}"], archive)
     check_sha256(archive.name, archive, pin["sha256"])
 
