@@ -37,6 +37,7 @@ typedef enum {
     BLOCK_NO_PARTITION,
     BLOCK_PARTITION_OUTSIDE,
     BLOCK_PARTITION_OVERLAPS,
+    BLOCK_NO_MEDIUM,
 } block_problem_t;
 
 typedef struct {
@@ -83,33 +84,31 @@ _Static_assert(offsetof(struct block_request_ring, slots) == 16, "sDDF layout");
 _Static_assert(offsetof(struct block_response_ring, slots) == 8, "sDDF layout");
 _Static_assert(offsetof(struct block_info, capacity) == 80, "sDDF layout");
 
-/* Each of these four is false if its queue is full, or empty. */
+/* Each of these is false if its queue is full, or empty. The first four move no index. */
 
-static inline bool block_put_request(const block_connection_t *queues, block_request_t request)
+static inline bool block_write_request(const block_connection_t *queues, uint32_t tail,
+                                       block_request_t request)
 {
-    uint32_t tail = queues->requests->tail;
     if (tail - queues->requests->head >= queues->capacity) {
         return false;
     }
     queues->requests->slots[tail & (queues->capacity - 1)] = request;
-    queues->requests->tail = tail + 1;
     return true;
 }
 
-static inline bool block_take_request(const block_connection_t *queues, block_request_t *request)
+static inline bool block_read_request(const block_connection_t *queues, uint32_t head,
+                                      block_request_t *request)
 {
-    uint32_t head = queues->requests->head;
     if (queues->requests->tail == head) {
         return false;
     }
     *request = *(volatile block_request_t *)&queues->requests->slots[head & (queues->capacity - 1)];
-    queues->requests->head = head + 1;
     return true;
 }
 
-static inline bool block_put_response(const block_connection_t *queues, block_response_t response)
+static inline bool block_write_response(const block_connection_t *queues, uint32_t tail,
+                                        block_response_t response)
 {
-    uint32_t tail = queues->responses->tail;
     if (tail - queues->responses->head >= queues->capacity) {
         return false;
     }
@@ -118,17 +117,41 @@ static inline bool block_put_response(const block_connection_t *queues, block_re
     slot->status = response.status;
     slot->success_count = response.success_count;
     slot->id = response.id;
-    queues->responses->tail = tail + 1;
     return true;
+}
+
+static inline bool block_read_response(const block_connection_t *queues, uint32_t head,
+                                       block_response_t *response)
+{
+    if (queues->responses->tail == head) {
+        return false;
+    }
+    *response = queues->responses->slots[head & (queues->capacity - 1)];
+    return true;
+}
+
+static inline bool block_put_request(const block_connection_t *queues, block_request_t request)
+{
+    uint32_t tail = queues->requests->tail;
+    return block_write_request(queues, tail, request) && (queues->requests->tail = tail + 1, true);
+}
+
+static inline bool block_take_request(const block_connection_t *queues, block_request_t *request)
+{
+    uint32_t head = queues->requests->head;
+    return block_read_request(queues, head, request) && (queues->requests->head = head + 1, true);
+}
+
+static inline bool block_put_response(const block_connection_t *queues, block_response_t response)
+{
+    uint32_t tail = queues->responses->tail;
+    return block_write_response(queues, tail, response) &&
+           (queues->responses->tail = tail + 1, true);
 }
 
 static inline bool block_take_response(const block_connection_t *queues, block_response_t *response)
 {
     uint32_t head = queues->responses->head;
-    if (queues->responses->tail == head) {
-        return false;
-    }
-    *response = queues->responses->slots[head & (queues->capacity - 1)];
-    queues->responses->head = head + 1;
-    return true;
+    return block_read_response(queues, head, response) &&
+           (queues->responses->head = head + 1, true);
 }

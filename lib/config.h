@@ -12,6 +12,7 @@
 #include <stdint.h>
 
 #define PD_CONFIG_VADDR 0x10000000
+#define PD_STEP_VADDR 0x10100000
 #define PD_CHANNELS_MAX 62
 #define CLIENTS_MAX 32
 #define NET_BUFFER_BYTES 2048

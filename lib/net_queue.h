@@ -13,6 +13,7 @@
 #define NET_FRAME_BYTES_MIN 14   /* an Ethernet header */
 #define NET_FRAME_BYTES_MAX 1518 /* with a VLAN tag, without the check sequence */
 #define NET_MAC_BYTES 6
+#define NET_MAC_GROUP_BIT 1U /* of its first byte */
 
 typedef struct {
     uint64_t io_or_offset; /* a device address at a driver, elsewhere an offset into the data */
@@ -40,32 +41,41 @@ static inline uint16_t net_queue_length(const net_queue_t *queue)
                       atomic_load_explicit(&queue->ring->head, memory_order_acquire));
 }
 
-/* False if the queue is full. */
-static inline bool net_enqueue(const net_queue_t *queue, uint64_t io_or_offset, uint16_t len)
+/* Fills the slot at the producer's `tail`, unseen as yet. False if the queue is full. */
+static inline bool net_write_slot(const net_queue_t *queue, uint16_t tail, uint64_t io_or_offset,
+                                  uint16_t len)
 {
-    struct net_ring *ring = queue->ring;
-    uint16_t tail = atomic_load_explicit(&ring->tail, memory_order_relaxed);
-    uint16_t head = atomic_load_explicit(&ring->head, memory_order_acquire);
+    uint16_t head = atomic_load_explicit(&queue->ring->head, memory_order_acquire);
     if ((uint16_t)(tail - head) >= queue->capacity) {
         return false;
     }
-    ring->slots[tail & (queue->capacity - 1)] = (net_descriptor_t){io_or_offset, len, 0};
-    atomic_store_explicit(&ring->tail, (uint16_t)(tail + 1), memory_order_release);
+    queue->ring->slots[tail & (queue->capacity - 1)] = (net_descriptor_t){io_or_offset, len, 0};
     return true;
 }
 
-/* False if the queue is empty. */
-static inline bool net_dequeue(const net_queue_t *queue, net_descriptor_t *descriptor)
+/* Copies the slot at the consumer's `head`. False if the queue is empty. */
+static inline bool net_read_slot(const net_queue_t *queue, uint16_t head, net_descriptor_t *copy)
 {
-    struct net_ring *ring = queue->ring;
-    uint16_t head = atomic_load_explicit(&ring->head, memory_order_relaxed);
-    if (atomic_load_explicit(&ring->tail, memory_order_acquire) == head) {
+    if (atomic_load_explicit(&queue->ring->tail, memory_order_acquire) == head) {
         return false;
     }
-    const volatile net_descriptor_t *slot = &ring->slots[head & (queue->capacity - 1)];
-    *descriptor = (net_descriptor_t){slot->io_or_offset, slot->len, slot->oid};
-    atomic_store_explicit(&ring->head, (uint16_t)(head + 1), memory_order_release);
+    const volatile net_descriptor_t *slot = &queue->ring->slots[head & (queue->capacity - 1)];
+    *copy = (net_descriptor_t){slot->io_or_offset, slot->len, slot->oid};
     return true;
+}
+
+static inline bool net_enqueue(const net_queue_t *queue, uint64_t io_or_offset, uint16_t len)
+{
+    uint16_t tail = atomic_load_explicit(&queue->ring->tail, memory_order_relaxed);
+    return net_write_slot(queue, tail, io_or_offset, len) &&
+           (atomic_store_explicit(&queue->ring->tail, tail + 1, memory_order_release), true);
+}
+
+static inline bool net_dequeue(const net_queue_t *queue, net_descriptor_t *descriptor)
+{
+    uint16_t head = atomic_load_explicit(&queue->ring->head, memory_order_relaxed);
+    return net_read_slot(queue, head, descriptor) &&
+           (atomic_store_explicit(&queue->ring->head, head + 1, memory_order_release), true);
 }
 
 static inline void net_cancel_signal(const net_queue_t *queue)

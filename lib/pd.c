@@ -1,5 +1,18 @@
 #include "lib/pd.h"
 
+#include "lib/step.h"
+
+void pd_recover(void)
+{
+    if (step_page->marked_count != 0) {
+        step_carry_out(step_page->marked_count);
+    }
+    /* Any peer may have been owed a signal. Microkit skips the channels that we do not have. */
+    for (microkit_channel channel = 0; channel < PD_CHANNELS_MAX; channel++) {
+        microkit_notify(channel);
+    }
+}
+
 void pd_report(pd_report_t kind, uint64_t first, uint64_t second)
 {
     microkit_mr_set(0, first);

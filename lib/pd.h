@@ -9,10 +9,14 @@
 #define PD_SUPERVISOR_CHANNEL 0
 #define PD_REPORT_WORDS_MAX 32
 
-/* The reply label for a call that a server does not understand. */
-#define PD_BAD_REQUEST 1
+/* Labels of replies. */
+#define PD_BAD_REQUEST 1     /* the server does not understand the call, or does not allow it */
+#define PD_TRY_AGAIN 0xfffff /* the server was restarted before it answered */
 
-/* The supervisor passes these on to the host tool; docs/architecture.md gives their words. */
+/* The label of the call with which an app, at each start, has a service reset their queues. */
+#define PD_ATTACH 0xa77
+
+/* The supervisor passes these on to the host tool; docs/formats.md gives their words. */
 typedef enum {
     PD_REPORT_READY,
     PD_REPORT_EXIT,
@@ -23,6 +27,28 @@ typedef enum {
     PD_REPORT_NOTICE,
     PD_REPORT_KINDS,
 } pd_report_t;
+
+/* And these it answers itself. */
+typedef enum {
+    PD_ASK_WATCHDOG = PD_REPORT_KINDS, /* restart me after these ns, or never -> whether it did */
+    PD_ASK_ALARM,                      /* -> when the timer's driver must signal the supervisor */
+    PD_ASK_STATUS,                     /* id -> supervisor_status_t */
+    PD_ASK_RESTART,                    /* id, delay in ns, which of its programs (0: the same) */
+} pd_question_t;
+
+/* A protected call of one word, which outlasts a restart of the server. */
+static inline microkit_msginfo pd_call(microkit_channel server, uint64_t label, uint64_t word)
+{
+    microkit_msginfo reply;
+    do {
+        microkit_mr_set(0, word);
+        reply = microkit_ppcall(server, microkit_msginfo_new(label, 1));
+    } while (microkit_msginfo_get_label(reply) == PD_TRY_AGAIN);
+    return reply;
+}
+
+/* For the runtime, before init(): makes good what the PD's last life left half done. */
+void pd_recover(void);
 
 void pd_report(pd_report_t kind, uint64_t first, uint64_t second);
 

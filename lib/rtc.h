@@ -1,8 +1,7 @@
 /* The time of day: a protected call to the clock's driver. */
 #pragma once
 
-#include <microkit.h>
-#include <stdint.h>
+#include "lib/pd.h"
 
 enum {
     RTC_GET_TIME = 0,
@@ -11,6 +10,6 @@ enum {
 /* Seconds since 1970, in UTC. */
 static inline uint64_t rtc_get_time_s(microkit_channel rtc)
 {
-    microkit_ppcall(rtc, microkit_msginfo_new(RTC_GET_TIME, 0));
+    pd_call(rtc, RTC_GET_TIME, 0);
     return microkit_mr_get(0);
 }

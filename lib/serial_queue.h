@@ -14,6 +14,7 @@ struct serial_ring {
     _Atomic uint32_t tail;
     _Atomic uint32_t head;
     _Atomic uint32_t producer_signalled;
+    _Atomic uint32_t raw; /* ours: the app is in the raw REPL */
 };
 
 _Static_assert(offsetof(struct serial_ring, head) == 4, "sDDF layout");
@@ -60,29 +61,30 @@ static inline uint8_t serial_peek(const serial_queue_t *queue, uint32_t index)
     return queue->data[(head + index) & (queue->capacity - 1)];
 }
 
-/* Consumer: frees `count` bytes. True if the producer must be notified. */
-static inline bool serial_consume(const serial_queue_t *queue, uint32_t count)
+/* Consumer, after freeing bytes: true if the producer must be notified. */
+static inline bool serial_take_room_request(const serial_queue_t *queue)
 {
-    struct serial_ring *ring = queue->ring;
-    uint32_t head = atomic_load_explicit(&ring->head, memory_order_relaxed);
-    atomic_store_explicit(&ring->head, head + count, memory_order_release);
     atomic_thread_fence(memory_order_seq_cst);
-    if (atomic_load_explicit(&ring->producer_signalled, memory_order_relaxed) != 0) {
+    if (atomic_load_explicit(&queue->ring->producer_signalled, memory_order_relaxed) != 0) {
         return false;
     }
-    atomic_store_explicit(&ring->producer_signalled, 1, memory_order_relaxed);
+    atomic_store_explicit(&queue->ring->producer_signalled, 1, memory_order_relaxed);
     return true;
 }
 
-/* Publishes in `to` a copy of as much of `from` as fits, and returns how much. Consumes nothing. */
-static inline uint32_t serial_copy(const serial_queue_t *from, const serial_queue_t *to)
+/* Consumer: frees `count` bytes. True if the producer must be notified. */
+static inline bool serial_consume(const serial_queue_t *queue, uint32_t count)
 {
-    uint32_t length = serial_length(from);
-    uint32_t room = serial_room(to);
-    uint32_t count = length < room ? length : room;
-    for (uint32_t index = 0; index < count; index++) {
-        serial_put(to, index, serial_peek(from, index));
+    uint32_t head = atomic_load_explicit(&queue->ring->head, memory_order_relaxed);
+    atomic_store_explicit(&queue->ring->head, head + count, memory_order_release);
+    return serial_take_room_request(queue);
+}
+
+/* Consumer: empties a queue whose indices an app has spoilt, so that its next life can use it. */
+static inline void serial_repair(const serial_queue_t *queue)
+{
+    uint32_t tail = queue->ring->tail;
+    if (tail - queue->ring->head > queue->capacity) {
+        queue->ring->head = tail;
     }
-    serial_publish(to, count);
-    return count;
 }

@@ -2,7 +2,8 @@
 #pragma once
 
 #include <arch.h>
-#include <microkit.h>
+
+#include "lib/pd.h"
 
 #define NS_PER_US UINT64_C(1000)
 #define NS_PER_MS UINT64_C(1000000)
@@ -27,15 +28,8 @@ static inline uint64_t timer_add_ns(uint64_t time_ns, uint64_t delay_ns)
     return delay_ns > TIME_NEVER - time_ns ? TIME_NEVER : time_ns + delay_ns;
 }
 
-static inline uint64_t timer_get_time_ns(microkit_channel timer)
-{
-    microkit_ppcall(timer, microkit_msginfo_new(TIMER_GET_TIME, 0));
-    return microkit_mr_get(0);
-}
-
 /* One notification on `timer` after the delay. It replaces the channel's earlier timeout. */
 static inline void timer_set_timeout(microkit_channel timer, uint64_t delay_ns)
 {
-    microkit_mr_set(0, delay_ns);
-    microkit_ppcall(timer, microkit_msginfo_new(TIMER_SET_TIMEOUT, 1));
+    pd_call(timer, TIMER_SET_TIMEOUT, delay_ns);
 }

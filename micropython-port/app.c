@@ -3,12 +3,14 @@
 #include <string.h>
 
 #include "extmod/vfs.h"
+#include "py/builtin.h"
 #include "py/gc.h"
 #include "py/mphal.h"
 #include "py/runtime.h"
 #include "shared/readline/readline.h"
 #include "shared/runtime/pyexec.h"
 
+#include "lib/timer.h"
 #include "micropython-port/clock.h"
 #include "micropython-port/console.h"
 #include "micropython-port/heap.h"
@@ -16,9 +18,13 @@
 #include "modules/native/machine.h"
 #include "modules/native/mounts.h"
 
+#define WATCHDOG_GRACE_NS (500 * NS_PER_MS)
+
 static uint8_t exit_status;
 static app_reset_t last_reset = APP_RESET_POWER;
 static app_reset_t next_reset;
+static bool is_first_run = true; /* since the PD started */
+static uint64_t backstop_ns;     /* when the supervisor would restart us; 0 for never */
 static nlr_buf_t *outermost_handler;
 
 app_reset_t app_reset_cause(void)
@@ -31,6 +37,15 @@ void app_reset(app_reset_t cause)
     next_reset = cause;
     MP_STATE_THREAD(nlr_top) = outermost_handler;
     nlr_jump(NULL);
+}
+
+/* The supervisor's deadline is one or two graces after ours, so most feeds need no call. */
+void app_back_watchdog_up(uint64_t due_ns)
+{
+    if (backstop_ns < due_ns + WATCHDOG_GRACE_NS || backstop_ns > due_ns + 2 * WATCHDOG_GRACE_NS) {
+        backstop_ns = due_ns + 2 * WATCHDOG_GRACE_NS;
+        pd_call(PD_SUPERVISOR_CHANNEL, PD_ASK_WATCHDOG, backstop_ns - timer_now_ns());
+    }
 }
 
 void app_request_soft_reset(void)
@@ -108,6 +123,14 @@ static void run_program(void)
     }
 }
 
+static void offer_top(void)
+{
+    mp_obj_t system =
+        mp_import_name(qstr_from_str("lions.system"), mp_const_true, MP_OBJ_NEW_SMALL_INT(0));
+    mp_store_attr(MP_OBJ_FROM_PTR(&mp_module_builtins), MP_QSTR_top,
+                  mp_load_attr(system, MP_QSTR_top));
+}
+
 static void run_repl(void)
 {
     while ((pyexec_mode_kind == PYEXEC_MODE_RAW_REPL ? pyexec_raw_repl()
@@ -150,15 +173,18 @@ static void look_for_interrupt(void)
 static void run_until_reset(void)
 {
     exit_status = 0;
-    if (last_reset == APP_RESET_POWER && app_config->net.wait) {
+    if (is_first_run && app_config->net.wait) {
         run_guarded(wait_for_network);
     }
     run_guarded(prepare_interpreter);
-    if (last_reset != APP_RESET_POWER) {
+    if (!is_first_run) {
         run_guarded(look_for_interrupt);
     }
     if (exit_status == 0) {
         run_guarded(run_program);
+    }
+    if (app_config->repl && app_config->may_observe) {
+        run_guarded(offer_top);
     }
     while (app_config->repl && next_reset == APP_RESET_NONE && !run_guarded(run_repl)) {
     }
@@ -179,6 +205,10 @@ static MP_NOINLINE void run_interpreter(void)
     }
     outermost_handler = NULL;
     machine_stop_timers();
+    if (backstop_ns != 0) {
+        backstop_ns = 0;
+        pd_call(PD_SUPERVISOR_CHANNEL, PD_ASK_WATCHDOG, 0);
+    }
     storage_before_sweep();
     gc_sweep_all(); /* Finalisers close the sockets and files. */
     storage_after_sweep();
@@ -190,9 +220,12 @@ void app_run(void)
     clock_init();
     random_init();
     net_init();
+    pd_call(PD_SUPERVISOR_CHANNEL, PD_ASK_WATCHDOG, 0);
+    last_reset = microkit_mr_get(0) ? APP_RESET_WATCHDOG : APP_RESET_POWER;
     for (;;) {
         heap_init(__builtin_frame_address(0));
         run_interpreter();
+        is_first_run = false;
         if (!app_config->repl && next_reset == APP_RESET_NONE) {
             net_drain();
             console_drain();

@@ -9,6 +9,7 @@
 #define APP_DISKS_MAX 4
 #define APP_RAM_DISK 4 /* follows the real ones */
 #define APP_SERVERS_MAX 4
+#define APP_CHANNELS_MAX 16
 
 typedef enum {
     APP_FORMAT_NONE,
@@ -62,6 +63,15 @@ typedef struct {
     struct net_status *tx_virt_status;
 } app_net_config_t;
 
+/* One end of a queue between two apps: see channel_queue.h. */
+typedef struct {
+    char name[36];
+    bool sends;
+    uint8_t signal; /* the channel to the other end */
+    struct channel_half *sent, *taken;
+    uint32_t depth, slot_count, slot_bytes, message_bytes_max;
+} channel_end_t;
+
 typedef struct {
     char name[64];
     char board[64];
@@ -83,6 +93,9 @@ typedef struct {
     serial_queue_t console_tx;
     uint8_t timer;
     uint64_t waking_channels; /* a bit for each whose news leaves no mark for a poll to find */
+    uint64_t attach_channels; /* a bit for each service that takes PD_ATTACH */
+    bool may_observe;         /* the other PDs, through the supervisor */
+    channel_end_t channels[APP_CHANNELS_MAX]; /* the name of an unused one is empty */
     app_peripherals_config_t peripherals;
     app_net_config_t net;
 } app_config_t;

@@ -5,6 +5,7 @@
 #include "py/mphal.h"
 #include "py/runtime.h"
 #include "py/stream.h"
+#include "shared/runtime/pyexec.h"
 
 #include "lib/serial_queue.h"
 #include "lib/timer.h"
@@ -129,6 +130,11 @@ int console_read_text(void)
 static void queue_output(const char *text, size_t bytes)
 {
     const serial_queue_t *tx = &app_config->console_tx;
+    /* Each change of mode prints something, so a shared console hears of it in time. */
+    uint32_t raw = pyexec_mode_kind == PYEXEC_MODE_RAW_REPL;
+    if (app_config->console_rx.ring != NULL && raw != tx->ring->raw) {
+        app_config->console_rx.ring->raw = tx->ring->raw = raw;
+    }
     while (bytes > 0) {
         uint32_t room = serial_room(tx);
         uint32_t count = MIN(room, bytes);
@@ -175,6 +181,7 @@ void console_drain(void)
 {
     const serial_queue_t *tx = &app_config->console_tx;
     while (serial_request_room(tx) < tx->capacity) {
+        microkit_notify(tx->channel); /* It may be holding back the start of a line. */
         events_wait(TIME_NEVER);
     }
 }

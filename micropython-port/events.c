@@ -4,6 +4,7 @@
 #include "lib/coroutine.h"
 #include "lib/timer.h"
 #include "micropython-port/app.h"
+#include "micropython-port/attach.h"
 #include "micropython-port/console.h"
 #include "micropython-port/net/stack.h"
 #include "micropython-port/storage/worker.h"
@@ -97,6 +98,7 @@ void mp_hal_wait_ms(mp_uint_t timeout_ms)
 
 void init(void)
 {
+    app_attach();
     python = coroutine_create(app_config->stack, app_run);
     coroutine_resume(python);
 }

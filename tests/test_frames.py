@@ -32,7 +32,7 @@ FILES = {
     "second/main.py": """
         from lions import net
         link = net.claim(0x88B5)
-        link.send(b"\\xff" * 6 + net.mac() + b"\\x88\\xb5")
+        link.send(bytes.fromhex("020000000099") + net.mac() + b"\\x88\\xb5")
         while True:
             frame = link.recv()
             link.send(frame[6:12] + net.mac() + frame[12:])

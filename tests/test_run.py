@@ -146,9 +146,9 @@ def test_each_app_has_its_own_heap_and_grants(kernel, tmp_path):
     done = lionpy("run", tmp_path, *kernel)
     assert done.returncode == 3
     assert sorted(done.stdout.decode().splitlines()) == [
-        "large: 8",
-        "small: 1",
-        "small: this app has no network: grant it in system.toml",
+        "[large] large: 8",
+        "[small] small: 1",
+        "[small] small: this app has no network: grant it in system.toml",
     ]
 
 
@@ -171,11 +171,12 @@ def test_nothing_is_left_behind(kernel, tmp_path, how):
     assert not [*tmp_path.iterdir(), *cache("scratch").glob(f"{run.process.pid}-*")]
 
 
-def test_the_death_of_any_process_ends_the_run(kernel):
-    for victim in (0, -1):  # QEMU, and then the last PD if the kernel is hosted
+def test_the_death_of_qemu_or_of_the_app_ends_the_run(kernel):
+    for victim in (0, 3):  # Under the hosted kernel, the launcher and the supervisor come between.
         with Run("repl", *kernel) as run:
             run.console.expect(">>> ")
-            os.kill(descendants(run.process.pid)[victim], signal.SIGKILL)
+            processes = descendants(run.process.pid)
+            os.kill(processes[min(victim, len(processes) - 1)], signal.SIGKILL)
             assert run.wait() != 0
             run.messages.find("stopped while the system was running|faulted: its process ended")
 

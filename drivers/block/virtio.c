@@ -7,7 +7,7 @@
  */
 #include "drivers/virtio.h"
 #include "drivers/block/config.h"
-#include "lib/block_queue.h"
+#include "lib/block_step.h"
 
 #define DEVICE_ID 2
 #define FEATURE_READ_ONLY (1U << 5)
@@ -33,14 +33,14 @@ typedef struct {
 
 typedef struct {
     block_request_t requests[SLOTS];
-    uint64_t taken; /* a bit for each slot */
+    uint16_t taken[SLOTS];
 } state_t;
 
 static const block_driver_config_t *const config = PD_CONFIG;
 static dma_t *dma;
 static state_t *state;
 static uint32_t features;
-static uint64_t issued;
+static uint64_t taken, issued; /* a bit for each slot */
 
 static bool is_flush(unsigned slot)
 {
@@ -52,8 +52,10 @@ static void complete(unsigned slot, bool failed)
     const block_request_t *request = &state->requests[slot];
     block_response_t response = {failed ? BLOCK_IO_ERROR : BLOCK_OK, failed ? 0 : request->count,
                                  request->id};
-    PD_REQUIRE(block_put_response(&config->virt, response));
-    state->taken &= ~(1ULL << slot);
+    PD_REQUIRE(block_step_put_response(&config->virt, response));
+    STEP_STORE(&state->taken[slot], false);
+    step_commit();
+    taken &= ~(1ULL << slot);
     issued &= ~(1ULL << slot);
 }
 
@@ -80,7 +82,7 @@ static void issue(unsigned slot)
 /* The slot of the flush that has been taken, or SLOTS. There is never more than one. */
 static unsigned flush_slot(void)
 {
-    for (uint64_t slots = state->taken; slots != 0; slots &= slots - 1) {
+    for (uint64_t slots = taken; slots != 0; slots &= slots - 1) {
         if (is_flush(__builtin_ctzll(slots))) {
             return __builtin_ctzll(slots);
         }
@@ -93,11 +95,13 @@ static void take_requests(void)
 {
     for (unsigned flush = flush_slot();;) {
         if (flush == SLOTS) {
-            unsigned slot = ~state->taken == 0 ? SLOTS : __builtin_ctzll(~state->taken);
-            if (slot == SLOTS || !block_take_request(&config->virt, &state->requests[slot])) {
+            unsigned slot = ~taken == 0 ? SLOTS : __builtin_ctzll(~taken);
+            if (slot == SLOTS || !block_step_take_request(&config->virt, &state->requests[slot])) {
                 return;
             }
-            state->taken |= 1ULL << slot;
+            STEP_STORE(&state->taken[slot], true);
+            step_commit();
+            taken |= 1ULL << slot;
             if (is_flush(slot)) {
                 flush = slot;
             } else {
@@ -142,7 +146,8 @@ void init(void)
     virtio_add_queue(registers, 0, &config->dma, &dma->queue);
     virtio_start(registers);
     for (unsigned slot = 0; slot < SLOTS; slot++) {
-        if ((state->taken & 1ULL << slot) && !is_flush(slot)) {
+        taken |= (uint64_t)state->taken[slot] << slot;
+        if (state->taken[slot] && !is_flush(slot)) {
             issue(slot);
         }
     }

@@ -4,12 +4,12 @@
  * Maps:   its registers, its rings, and queues to the two virtualisers. No frame: each goes to the
  *         device as two descriptors, so that virtio's header can stay in the driver's own memory.
  * Trusts: the device and the virtualisers.
- * State:  which buffers the device holds. A restart offers them again.
+ * State:  which buffers the device holds. A restart resets it, and offers them again.
  */
 #include "drivers/virtio.h"
 #include "drivers/network/config.h"
-#include "lib/net_queue.h"
 #include "lib/net_status.h"
+#include "lib/net_step.h"
 
 #define DEVICE_ID 1
 #define FEATURE_LINK_STATUS (1U << 16)
@@ -30,9 +30,11 @@ typedef struct {
     virtq_t queues[DIRECTIONS];
 } dma_t;
 
-/* Slot n is descriptors 2n and 2n + 1. An address of 0 marks a free one. */
+/* Slot n is descriptors 2n and 2n + 1. */
 typedef struct {
     net_descriptor_t slots[DIRECTIONS][SLOTS];
+    uint16_t held[DIRECTIONS][SLOTS];
+    volatile bool rings_are_sound;
 } state_t;
 
 static const net_driver_config_t *const config = PD_CONFIG;
@@ -62,7 +64,9 @@ static void provide(direction_t direction, const net_queue_t *source)
     bool offered = false;
     while (free_count[direction] > 0) {
         uint16_t slot = free_slots[direction][free_count[direction] - 1];
-        if (net_dequeue(source, &state->slots[direction][slot])) {
+        if (net_step_take(source, &state->slots[direction][slot])) {
+            STEP_STORE(&state->held[direction][slot], true);
+            step_commit();
             free_count[direction]--;
             offer(direction, slot);
             offered = true;
@@ -80,10 +84,11 @@ static void collect(direction_t direction, const net_queue_t *sink, microkit_cha
     for (virtq_used_t used; virtq_take(&dma->queues[direction], &used);) {
         uint16_t slot = used.head / 2;
         net_descriptor_t *buffer = &state->slots[direction][slot];
-        PD_REQUIRE(buffer->io_or_offset != 0 && used.bytes <= HEADER_BYTES + NET_BUFFER_BYTES);
+        PD_REQUIRE(state->held[direction][slot] && used.bytes <= HEADER_BYTES + NET_BUFFER_BYTES);
         uint16_t len = used.bytes > HEADER_BYTES ? used.bytes - HEADER_BYTES : 0;
-        PD_REQUIRE(net_enqueue(sink, buffer->io_or_offset, len));
-        buffer->io_or_offset = 0;
+        PD_REQUIRE(net_step_put(sink, buffer->io_or_offset, len));
+        STEP_STORE(&state->held[direction][slot], false);
+        step_commit();
         free_slots[direction][free_count[direction]++] = slot;
     }
     if (net_take_signal_request(sink)) {
@@ -99,10 +104,15 @@ static void read_link(void)
     microkit_notify(config->rx.channel);
 }
 
-static void serve(void)
+static void collect_all(void)
 {
     collect(RX, &config->rx.active, config->rx.channel);
     collect(TX, &config->tx.free, config->tx.channel);
+}
+
+static void serve(void)
+{
+    collect_all();
     provide(RX, &config->rx.free);
     provide(TX, &config->tx.active);
 }
@@ -114,13 +124,19 @@ void init(void)
     dma = (dma_t *)config->dma.start;
     state = (state_t *)config->state.start;
     features = virtio_begin(registers, DEVICE_ID, FEATURE_LINK_STATUS);
+    if (state->rings_are_sound) { /* So that no frame is lost, or sent twice. */
+        state->rings_are_sound = false;
+        collect_all();
+    }
     for (direction_t direction = RX; direction < DIRECTIONS; direction++) {
         virtio_add_queue(registers, direction, &config->dma, &dma->queues[direction]);
     }
     virtio_start(registers);
+    state->rings_are_sound = true;
     for (direction_t direction = RX; direction < DIRECTIONS; direction++) {
+        free_count[direction] = 0;
         for (uint16_t slot = 0; slot < SLOTS; slot++) {
-            if (state->slots[direction][slot].io_or_offset == 0) {
+            if (!state->held[direction][slot]) {
                 free_slots[direction][free_count[direction]++] = slot;
             } else {
                 offer(direction, slot);

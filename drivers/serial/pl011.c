@@ -3,7 +3,8 @@
  *
  * Maps:   its registers, and a queue to each serial virtualiser.
  * Trusts: the virtualisers.
- * State:  none but the queues. When Rx is full, input waits in the UART.
+ * State:  none but the queues. When Rx is full, input waits in the UART. A byte cannot be moved and
+ *         counted in one step, so a restart may lose one of input, or repeat a burst of output.
  */
 #include <arch.h>
 
@@ -56,10 +57,11 @@ static uint32_t receive(void)
     }
     uint32_t count = 0;
     while (count < room && !(read_register(FLAGS) & FLAG_RX_EMPTY)) {
-        serial_put(rx, count++, (uint8_t)read_register(DATA));
+        serial_put(rx, 0, (uint8_t)read_register(DATA));
+        serial_publish(rx, 1);
+        count++;
     }
     if (count > 0) {
-        serial_publish(rx, count);
         microkit_notify(rx->channel);
     }
     return room > 0 ? INTERRUPT_RX : 0;
@@ -74,18 +76,21 @@ static uint32_t transmit(void)
         return 0;
     }
     write_register(INTERRUPT_CLEAR, INTERRUPT_TX);
-    uint32_t sent = 0;
+    bool must_notify = false;
     /* Each burst ends in a read, so a byte that is consumed has reached the UART. */
-    for (uint32_t flags; !((flags = read_register(FLAGS)) & FLAG_TX_FULL) && sent < length;) {
-        uint32_t burst = flags & FLAG_TX_EMPTY ? FIFO_BYTES : 1;
-        for (; burst > 0 && sent < length; burst--) {
-            write_register(DATA, serial_peek(tx, sent++));
+    for (uint32_t flags = read_register(FLAGS); !(flags & FLAG_TX_FULL) && length > 0;) {
+        uint32_t burst = !(flags & FLAG_TX_EMPTY) ? 1 : length < FIFO_BYTES ? length : FIFO_BYTES;
+        for (uint32_t index = 0; index < burst; index++) {
+            write_register(DATA, serial_peek(tx, index));
         }
+        flags = read_register(FLAGS);
+        must_notify |= serial_consume(tx, burst);
+        length -= burst;
     }
-    if (sent > 0 && serial_consume(tx, sent)) {
+    if (must_notify) {
         microkit_notify(tx->channel);
     }
-    return sent < length ? INTERRUPT_TX : 0;
+    return length > 0 ? INTERRUPT_TX : 0;
 }
 
 static void serve(void)

@@ -10,6 +10,8 @@ void arch_timer_arm(uint64_t ticks);
 void arch_timer_disarm(void);
 uint32_t mmio_read32(uintptr_t address);
 void mmio_write32(uintptr_t address, uint32_t value);
+uint16_t mmio_read16(uintptr_t address);
+void mmio_write16(uintptr_t address, uint16_t value);
 
 static inline uint64_t arch_counter_hz(void)
 {

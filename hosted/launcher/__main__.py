@@ -7,34 +7,33 @@ import resource
 import select
 import signal
 import socket
-import time
 from pathlib import Path
 
 from hosted.launcher.bus import Bus
 from hosted.launcher.description import read_description
-from hosted.launcher.process import Process
+from hosted.launcher.process import Links
 from hosted.launcher.wiring import Wiring
 
 # Beyond this many unanswered commands, wait for QEMU: both sides could else block in a write.
 BACKLOG_MAX = 128
 
 
-def serve(bus: Bus, processes: list[Process], told_to_stop: int) -> None:
-    by_link = {process.link.fileno(): process for process in processes}
-    links = select.epoll()
-    for file in (*by_link, bus.socket.fileno(), told_to_stop):
-        links.register(file, select.EPOLLIN)
+def serve(bus: Bus, links: Links, told_to_stop: int, tool: int | None) -> None:
+    for file in (bus.socket.fileno(), told_to_stop, *([tool] if tool else [])):
+        links.poller.register(file, select.EPOLLIN)
     while True:
         bus.flush()
         while bus.backlog > BACKLOG_MAX:
             bus.receive()
-        for file, _ in links.poll():
+        for file, _ in links.poller.poll():
             if file == told_to_stop:
                 return
-            if file not in by_link:
+            if file == tool:
+                bus.relay(file)
+            elif file == bus.socket.fileno():
                 bus.receive()
-            elif not by_link[file].serve():
-                links.unregister(file)
+            elif process := links.processes.get(file):  # unless it has just been stopped
+                process.serve()
 
 
 def main() -> None:
@@ -44,6 +43,7 @@ def main() -> None:
     parser.add_argument("--ram", type=int, required=True, help="descriptor of QEMU's memory")
     parser.add_argument("--ram-address", type=int, required=True)
     parser.add_argument("--interrupt-controller", required=True, help="its path in QEMU")
+    parser.add_argument("--tool", type=int, help="descriptor of a socket to relay to QEMU's")
     options = parser.parse_args()
 
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
@@ -55,13 +55,12 @@ def main() -> None:
     bus = Bus(socket.socket(fileno=options.qtest), options.interrupt_controller)
     wiring = Wiring(read_description(options.system), bus, options.ram, options.ram_address)
     processes = list(wiring.processes.values())
-    reset_time_ns = time.monotonic_ns()
     try:
         for process in processes:
-            process.start(reset_time_ns)
+            process.start()
         print("started", flush=True)  # The description's files are no longer needed.
         with contextlib.suppress(ConnectionError):
-            serve(bus, processes, told_to_stop)
+            serve(bus, wiring.links, told_to_stop, options.tool)
     finally:
         for process in processes:
             process.stop()

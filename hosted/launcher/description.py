@@ -26,7 +26,7 @@ class Irq(NamedTuple):
 
 class Domain(NamedTuple):
     name: str
-    program: Path
+    programs: dict[int, Path]  # its own, and by their addresses any that may take its place
     priority: int
     parent: str | None
     child_id: int
@@ -51,11 +51,19 @@ def _number(element: ET.Element, name: str) -> int:
     return int(element.get(name, "0"), 0)
 
 
+def _programs(domain: ET.Element, folder: Path) -> dict[int, Path]:
+    """An executable region is named after the file of its program, with a suffix added."""
+    return {0: folder / domain.findall("program_image")[0].attrib["path"]} | {
+        _number(each, "vaddr"): folder / Path(each.attrib["mr"]).stem
+        for each in domain.findall("map[@perms='rx']")
+    }
+
+
 def _domains(parent: ET.Element, folder: Path) -> Iterator[Domain]:
     for element in parent.findall("protection_domain"):
         yield Domain(
             name=element.attrib["name"],
-            program=folder / element.findall("program_image")[0].attrib["path"],
+            programs=_programs(element, folder),
             priority=_number(element, "priority"),
             parent=parent.get("name"),
             child_id=_number(element, "id"),

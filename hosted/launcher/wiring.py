@@ -4,17 +4,22 @@ import functools
 import os
 import socket
 import struct
+import time
 
 from hosted.launcher.bus import FIRST_SHARED_IRQ, Bus, Interrupt
 from hosted.launcher.description import Description, End, Region
-from hosted.launcher.process import Process, message_pair
+from hosted.launcher.process import Links, Process, message_pair
 
 _FAULT_WORDS = 2
 
 
 class Wiring:
     def __init__(self, description: Description, bus: Bus, ram: int, ram_address: int) -> None:
-        self.processes = {each.name: Process(each, bus) for each in description.domains}
+        self.links = Links()
+        reset_time_ns = time.monotonic_ns()
+        self.processes = {
+            each.name: Process(each, bus, self.links, reset_time_ns) for each in description.domains
+        }
         self._ram = ram
         self._ram_range = range(ram_address, ram_address + os.fstat(ram).st_size)
         self._sockets: list[socket.socket] = []
@@ -76,7 +81,7 @@ class Wiring:
 
         def report(child_id: int, label: int, instruction: int, address: int) -> None:
             info = label << 12 | _FAULT_WORDS
-            near.send(struct.pack("4Q", info, instruction, address, child_id))
+            near.send(struct.pack("5Q", 0, info, instruction, address, child_id))
 
         for child in children:
             parent.children[child.domain.child_id] = child

@@ -36,18 +36,33 @@ void arch_timer_disarm(void)
     timer_irq_ack();
 }
 
-uint32_t mmio_read32(uintptr_t address)
+static uint64_t read_register(uintptr_t address, size_t bytes)
 {
     uint64_t value;
-    launcher_request(REQUEST_READ, address, 0, 0);
+    launcher_request(REQUEST_READ, address, 0, bytes);
     if (recv(grants.launcher, &value, sizeof(value), 0) != sizeof(value)) {
         _exit(EXIT_FAILURE);
     }
-    return (uint32_t)value;
+    return value;
+}
+
+uint32_t mmio_read32(uintptr_t address)
+{
+    return (uint32_t)read_register(address, sizeof(uint32_t));
+}
+
+uint16_t mmio_read16(uintptr_t address)
+{
+    return (uint16_t)read_register(address, sizeof(uint16_t));
 }
 
 /* Posted, as on a real bus: it is done no later than this PD's next read. */
 void mmio_write32(uintptr_t address, uint32_t value)
 {
-    launcher_request(REQUEST_WRITE, address, value, 0);
+    launcher_request(REQUEST_WRITE, address, value, sizeof(value));
+}
+
+void mmio_write16(uintptr_t address, uint16_t value)
+{
+    launcher_request(REQUEST_WRITE, address, value, sizeof(value));
 }

@@ -6,10 +6,12 @@
 #define CHANNEL_COUNT 62
 
 typedef enum {
-    REQUEST_READ,    /* address; answered with the value */
-    REQUEST_WRITE,   /* address, value */
+    REQUEST_READ,    /* address, 0, bytes; answered with the value */
+    REQUEST_WRITE,   /* address, value, bytes */
     REQUEST_IRQ_ACK, /* channel */
     REQUEST_STOP,    /* child */
+    REQUEST_RESTART, /* child, entry */
+    REQUEST_USAGE,   /* child; answered with its microseconds since the last such request */
     REQUEST_FAULT,   /* label, instruction, address */
 } request_t;
 

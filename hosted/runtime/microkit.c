@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 #include "hosted/runtime/launcher_link.h"
+#include "lib/pd.h"
 
 #define MESSAGE_WORDS_MAX 128
 
@@ -27,15 +28,16 @@ enum {
 };
 
 static struct {
+    uint64_t serial; /* of a call, and of its reply: either end may have been restarted between */
     microkit_msginfo info;
     seL4_Word words[MESSAGE_WORDS_MAX];
 } message;
 
-/* One slot for both kinds, as on seL4: a second use loses the first. */
-static void (*deferred_call)(microkit_channel channel);
-static microkit_channel deferred_channel;
+/* One slot, as on seL4: a second use loses the first. */
+static microkit_channel deferred_irq = CHANNEL_COUNT;
 
 static int sources;
+static pid_t process_id;
 
 __attribute__((weak)) microkit_msginfo protected(microkit_channel channel, microkit_msginfo request)
 {
@@ -79,23 +81,45 @@ void microkit_irq_ack(microkit_channel channel)
     }
 }
 
-void microkit_deferred_notify(microkit_channel channel)
-{
-    deferred_call = microkit_notify;
-    deferred_channel = channel;
-}
-
 void microkit_deferred_irq_ack(microkit_channel channel)
 {
-    deferred_call = microkit_irq_ack;
-    deferred_channel = channel;
+    deferred_irq = channel;
+}
+
+static uint64_t ask_launcher(request_t request, microkit_child child, uint64_t word)
+{
+    uint64_t answer = 0;
+    launcher_request(request, child, word, 0);
+    recv(grants.launcher, &answer, sizeof(answer), 0);
+    return answer;
 }
 
 void microkit_pd_stop(microkit_child child)
 {
-    uint64_t done;
-    launcher_request(REQUEST_STOP, child, 0, 0);
-    recv(grants.launcher, &done, sizeof(done), 0);
+    ask_launcher(REQUEST_STOP, child, 0);
+}
+
+void microkit_pd_restart(microkit_child child, seL4_Word entry)
+{
+    ask_launcher(REQUEST_RESTART, child, entry);
+}
+
+/* Linux does not tell where another process is. */
+int seL4_TCB_ReadRegisters(seL4_Word thread, seL4_Bool suspend, uint8_t flags, seL4_Word count,
+                           seL4_UserContext *registers)
+{
+    (void)thread;
+    (void)suspend;
+    (void)flags;
+    (void)count;
+    registers->pc = 0;
+    return 0;
+}
+
+/* A child's scheduling context is in the slot after its id. */
+seL4_SchedContext_Consumed_t seL4_SchedContext_Consumed(seL4_Word context)
+{
+    return (seL4_SchedContext_Consumed_t){0, ask_launcher(REQUEST_USAGE, context - 1, 0)};
 }
 
 /* There is no firmware, and so every call gets PSCI's "not supported". */
@@ -108,14 +132,14 @@ void microkit_arm_smc_call(seL4_ARM_SMCContext *call, seL4_ARM_SMCContext *resul
 static void send_message(int socket, microkit_msginfo info)
 {
     message.info = info;
-    size_t bytes = sizeof(info) + microkit_msginfo_get_count(info) * sizeof(seL4_Word);
+    size_t bytes = (2 + microkit_msginfo_get_count(info)) * sizeof(seL4_Word);
     send(socket, &message, bytes, MSG_NOSIGNAL);
 }
 
 /* The launcher keeps both ends of every socket open, so a stopped peer is only ever silent. */
-static microkit_msginfo receive_message(int socket)
+static microkit_msginfo receive_message(int socket, int flags)
 {
-    while (recv(socket, &message, sizeof(message), 0) <= 0) {
+    while (recv(socket, &message, sizeof(message), flags) <= 0) {
         if (errno != EINTR) {
             _exit(EXIT_FAILURE);
         }
@@ -128,8 +152,26 @@ microkit_msginfo microkit_ppcall(microkit_channel channel, microkit_msginfo requ
     if (channel >= CHANNEL_COUNT || grants.call_out[channel] == 0) {
         return microkit_msginfo_new(0, 0);
     }
+    static uint32_t calls;
+    uint64_t serial = (uint64_t)process_id << 32 | calls++;
+    message.serial = serial;
     send_message(grants.call_out[channel], request);
-    return receive_message(grants.call_out[channel]);
+    do {
+        receive_message(grants.call_out[channel], 0);
+    } while (message.serial != serial);
+    return message.info;
+}
+
+/* The request stays in its socket until it is answered, for the next life if this one ends. */
+static void serve_call(microkit_channel channel)
+{
+    int caller = grants.call_in[channel];
+    microkit_msginfo request = receive_message(caller, MSG_PEEK);
+    uint64_t serial = message.serial;
+    microkit_msginfo reply = protected(channel, request);
+    message.serial = serial;
+    send_message(caller, reply);
+    recv(caller, &serial, sizeof(serial), 0);
 }
 
 static void watch(int file, uint32_t source)
@@ -142,7 +184,7 @@ static void watch(int file, uint32_t source)
 
 static void serve_fault(void)
 {
-    microkit_msginfo report = receive_message(grants.faults);
+    microkit_msginfo report = receive_message(grants.faults, 0);
     microkit_msginfo reply;
     /* The child's id follows the words of the report. */
     fault(message.words[microkit_msginfo_get_count(report)], report, &reply);
@@ -150,9 +192,9 @@ static void serve_fault(void)
 
 static void serve_once(void)
 {
-    if (deferred_call != NULL) {
-        deferred_call(deferred_channel);
-        deferred_call = NULL;
+    if (deferred_irq != CHANNEL_COUNT) {
+        microkit_irq_ack(deferred_irq);
+        deferred_irq = CHANNEL_COUNT;
     }
     struct epoll_event events[SOURCES];
     int count = epoll_wait(sources, events, SOURCES, -1);
@@ -163,8 +205,7 @@ static void serve_once(void)
         if (source == SOURCE_FAULT) {
             serve_fault();
         } else if (source >= SOURCE_CALL) {
-            int caller = grants.call_in[source - SOURCE_CALL];
-            send_message(caller, protected(source - SOURCE_CALL, receive_message(caller)));
+            serve_call(source - SOURCE_CALL);
         } else if (eventfd_read(grants.signal_in[source], &value) == 0) {
             signalled |= 1ULL << source;
         }
@@ -179,14 +220,16 @@ int main(int count, char **arguments)
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     take_grants(count, arguments);
     catch_faults();
-    /* Names no channel. It ends us if the launcher died too early for that signal. */
-    launcher_request(REQUEST_IRQ_ACK, CHANNEL_COUNT, 0, 0);
+    process_id = getpid();
     sources = epoll_create1(0);
     watch(grants.faults, SOURCE_FAULT);
     for (uint32_t channel = 0; channel < CHANNEL_COUNT; channel++) {
         watch(grants.signal_in[channel], SOURCE_SIGNAL + channel);
         watch(grants.call_in[channel], SOURCE_CALL + channel);
     }
+    pd_recover();
+    /* For all our interrupts. It also ends us if the launcher died too early for that signal. */
+    launcher_request(REQUEST_IRQ_ACK, CHANNEL_COUNT, 0, 0);
     init();
     for (;;) {
         serve_once();

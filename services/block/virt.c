@@ -3,11 +3,12 @@
  *
  * Maps:   each client's data, read-only, to maintain the cache; queues to each and to the driver.
  * Trusts: the driver. No client, and not the disk's partition table.
- * State:  the table, and the requests in flight.
+ * State:  each client's partition, and the requests in flight.
  * Bounds: a client has at most BLOCK_CLIENT_DEPTH in flight, and the driver's queue holds them all.
  */
 #include <arch.h>
 
+#include "lib/block_step.h"
 #include "lib/pd.h"
 #include "services/block/partitions.h"
 
@@ -17,22 +18,22 @@
 typedef struct {
     partition_t partition;
     uint32_t in_flight; /* a bit for each of the requests */
+    uint32_t orphans;   /* those of them that were for the client's last life */
     block_request_t requests[BLOCK_CLIENT_DEPTH];
 } client_state_t;
 
 typedef struct {
-    enum {
-        AWAITING_DISK,
-        READING_TABLE,
-        SERVING,
-    } phase;
-    table_t table;
+    uint32_t reading_table;
+    volatile bool serving;
     client_state_t clients[];
 } state_t;
 
 static const block_virt_config_t *const config = PD_CONFIG;
 static state_t *state;
 static uint64_t clients_to_notify;
+/* A restart before we are serving begins the table again. */
+static table_t table;
+static bool asked_for_table;
 
 static void publish_partitions(void)
 {
@@ -41,40 +42,44 @@ static void publish_partitions(void)
         const block_client_t *client = &config->clients[index];
         partition_t *partition = &state->clients[index].partition;
         struct block_info *info = client->connection.info;
-        info->problem = find_partition(&state->table, client->partition, disk->sectors, partition);
+        info->problem = find_partition(&table, client->partition, disk->sectors, partition);
         info->sectors = partition->sectors;
         info->capacity = (partition->sectors + SECTORS_PER_BLOCK - 1) / SECTORS_PER_BLOCK;
         info->read_only = client->read_only || disk->read_only;
         info->sector_size = SECTOR_BYTES;
         info->block_size = 1;
         info->queue_depth = BLOCK_CLIENT_DEPTH;
-        info->ready = true;
-        clients_to_notify |= 1ULL << index;
     }
-    state->phase = SERVING;
+    state->serving = true;
 }
 
 static void request_table(uint64_t sector, uint16_t sectors)
 {
-    state->phase = READING_TABLE;
-    PD_REQUIRE(
-        block_put_request(&config->driver, (block_request_t){BLOCK_READ, config->table.io_address,
-                                                             sector, sectors, TABLE_REQUEST_ID}));
+    block_request_t request = {BLOCK_READ, config->table.io_address, sector, sectors,
+                               TABLE_REQUEST_ID};
+    PD_REQUIRE(block_step_put_request(&config->driver, request));
+    STEP_STORE(&state->reading_table, true);
+    step_commit();
+    asked_for_table = true;
 }
 
 static void take_table(uint32_t status)
 {
-    table_t *table = &state->table;
+    STEP_STORE(&state->reading_table, false);
+    step_commit();
+    if (!asked_for_table) {
+        return;
+    }
     cache_clean_and_invalidate(config->table.start, config->table.bytes);
     if (status != BLOCK_OK) {
-        table->problem = BLOCK_TABLE_UNREADABLE;
-    } else if (table->gpt_entries_sector != 0) {
-        read_gpt_entries(table, config->table.start);
+        table.problem = status == BLOCK_NO_DEVICE ? BLOCK_NO_MEDIUM : BLOCK_TABLE_UNREADABLE;
+    } else if (table.gpt_entries_sector != 0) {
+        read_gpt_entries(&table, config->table.start);
     } else {
-        read_table(table, config->table.start, config->driver.info->sectors);
+        read_table(&table, config->table.start, config->driver.info->sectors);
     }
-    if (table->problem == BLOCK_GRANTED && table->gpt_entries_sector != 0) {
-        request_table(table->gpt_entries_sector, (table->gpt_entry_count + 3) / 4);
+    if (table.problem == BLOCK_GRANTED && table.gpt_entries_sector != 0) {
+        request_table(table.gpt_entries_sector, (table.gpt_entry_count + 3) / 4);
     } else {
         publish_partitions();
     }
@@ -83,7 +88,7 @@ static void take_table(uint32_t status)
 static void respond(uint32_t index, const block_request_t *request, uint32_t status)
 {
     /* Fails only if the client has spoilt its own queue. */
-    block_put_response(
+    block_step_put_response(
         &config->clients[index].connection,
         (block_response_t){status, status == BLOCK_OK ? request->count : 0, request->id});
     clients_to_notify |= 1ULL << index;
@@ -117,7 +122,7 @@ static void forward(uint32_t index, const block_request_t *request)
     client_state_t *own = &state->clients[index];
     unsigned slot = __builtin_ctz(~own->in_flight);
     own->requests[slot] = *request;
-    own->in_flight |= 1U << slot;
+    STEP_STORE(&own->in_flight, own->in_flight | 1U << slot);
     block_request_t translated = {.code = request->code, .id = index * BLOCK_CLIENT_DEPTH + slot};
     if (request->code <= BLOCK_WRITE) {
         uint64_t sector = request->block_number * SECTORS_PER_BLOCK;
@@ -128,7 +133,7 @@ static void forward(uint32_t index, const block_request_t *request)
         translated.count = sectors < left ? sectors : left; /* The last block may be short. */
     }
     maintain_cache(client, request);
-    PD_REQUIRE(block_put_request(&config->driver, translated));
+    PD_REQUIRE(block_step_put_request(&config->driver, translated));
 }
 
 static void take_requests(uint32_t index)
@@ -136,8 +141,8 @@ static void take_requests(uint32_t index)
     const block_client_t *client = &config->clients[index];
     block_request_t request;
     for (unsigned left = BLOCK_CLIENT_DEPTH; left > 0 && ~state->clients[index].in_flight != 0 &&
-                                             block_take_request(&client->connection, &request);
-         left--) {
+                                             block_step_take_request(&client->connection, &request);
+         left--, step_commit()) {
         if (is_allowed(client, &request)) {
             forward(index, &request);
         } else {
@@ -155,25 +160,34 @@ static void take_response(block_response_t response)
     uint32_t index = response.id / BLOCK_CLIENT_DEPTH;
     uint32_t slot = response.id % BLOCK_CLIENT_DEPTH;
     PD_REQUIRE(index < config->client_count && (state->clients[index].in_flight & 1U << slot));
-    const block_request_t *request = &state->clients[index].requests[slot];
-    if (request->code == BLOCK_READ) {
+    client_state_t *own = &state->clients[index];
+    if (own->requests[slot].code == BLOCK_READ) {
         /* Again, because the processor may have fetched lines while the device wrote. */
-        maintain_cache(&config->clients[index], request);
+        maintain_cache(&config->clients[index], &own->requests[slot]);
     }
-    respond(index, request, response.status);
-    state->clients[index].in_flight &= ~(1U << slot);
+    if (!(own->orphans & 1U << slot)) {
+        respond(index, &own->requests[slot], response.status);
+    }
+    STEP_STORE(&own->in_flight, own->in_flight & ~(1U << slot));
+    STEP_STORE(&own->orphans, own->orphans & ~(1U << slot));
+    step_commit();
 }
 
 static void serve(void)
 {
     uint32_t requests = config->driver.requests->tail;
-    if (state->phase == AWAITING_DISK && config->driver.info->ready) {
-        request_table(0, 2);
-    }
-    for (block_response_t response; block_take_response(&config->driver, &response);) {
+    for (block_response_t response; block_step_take_response(&config->driver, &response);) {
         take_response(response);
     }
-    for (uint32_t index = 0; state->phase == SERVING && index < config->client_count; index++) {
+    if (!state->serving && !state->reading_table && config->driver.info->ready) {
+        request_table(0, 2);
+    }
+    for (uint32_t index = 0; state->serving && index < config->client_count; index++) {
+        struct block_info *info = config->clients[index].connection.info;
+        if (!info->ready && state->clients[index].orphans == 0) {
+            info->ready = true;
+            clients_to_notify |= 1ULL << index;
+        }
         take_requests(index);
     }
     if (requests != config->driver.requests->tail) {
@@ -182,6 +196,23 @@ static void serve(void)
     for (; clients_to_notify != 0; clients_to_notify &= clients_to_notify - 1) {
         microkit_notify(config->clients[__builtin_ctzll(clients_to_notify)].connection.channel);
     }
+}
+
+/* PD_ATTACH: the disk is ready again once the device has finished with the client's memory. */
+microkit_msginfo protected(microkit_channel channel, microkit_msginfo request)
+{
+    (void)request;
+    for (uint32_t index = 0; index < config->client_count; index++) {
+        const block_connection_t *client = &config->clients[index].connection;
+        if (client->channel == channel) {
+            client->info->ready = false;
+            client->requests->tail = client->requests->head;
+            client->responses->head = client->responses->tail;
+            state->clients[index].orphans = state->clients[index].in_flight;
+        }
+    }
+    serve();
+    return microkit_msginfo_new(0, 0);
 }
 
 void init(void)

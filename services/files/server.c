@@ -12,13 +12,14 @@
 #include "lib/bundle.h"
 #include "lib/file_queue.h"
 #include "lib/pd.h"
+#include "lib/step.h"
 #include "services/files/config.h"
 
 #define LISTINGS_MAX 4
 
 typedef struct {
-    const bundle_entry_t *folder; /* NULL if the listing is free */
-    const bundle_entry_t *previous;
+    uint32_t is_open;
+    uint32_t folder, previous; /* by their numbers in the bundle */
 } listing_t;
 
 typedef struct {
@@ -76,8 +77,10 @@ static uint64_t serve_path(call_t *call, uint64_t type)
         return FILE_NOT_A_FOLDER;
     }
     for (call->result = 0; call->result < LISTINGS_MAX; call->result++) {
-        if (call->listings[call->result].folder == NULL) {
-            call->listings[call->result] = (listing_t){entry, entry};
+        listing_t *listing = &call->listings[call->result];
+        if (!listing->is_open) {
+            listing->folder = listing->previous = bundle_number(entry);
+            STEP_STORE(&listing->is_open, true);
             return FILE_OK;
         }
     }
@@ -107,26 +110,27 @@ static uint64_t serve_file(call_t *call, uint64_t type)
 
 static uint64_t serve_listing(call_t *call, uint64_t type)
 {
-    if (call->words[0] >= LISTINGS_MAX || call->listings[call->words[0]].folder == NULL) {
+    if (call->words[0] >= LISTINGS_MAX || !call->listings[call->words[0]].is_open) {
         return FILE_BAD_DESCRIPTOR;
     }
     listing_t *listing = &call->listings[call->words[0]];
     if (type == FILE_CLOSE_FOLDER) {
-        listing->folder = NULL;
+        STEP_STORE(&listing->is_open, false);
         return FILE_OK;
     }
-    const bundle_entry_t *entry = bundle_next_in(listing->folder, listing->previous);
+    const bundle_entry_t *folder = bundle_entry(listing->folder);
+    const bundle_entry_t *entry = bundle_next_in(folder, bundle_entry(listing->previous));
     if (entry == NULL) {
         return FILE_END_OF_FOLDER;
     }
-    size_t skip = listing->folder->path_bytes + (listing->folder->path_bytes > 0);
+    size_t skip = folder->path_bytes + (folder->path_bytes > 0);
     call->result = entry->path_bytes - skip;
     uint8_t *buffer = buffer_at(call, 1, call->result);
     if (buffer == NULL) {
         return FILE_BAD_BUFFER;
     }
     memcpy(buffer, bundle_at(entry->path_offset) + skip, call->result);
-    listing->previous = entry;
+    STEP_STORE(&listing->previous, bundle_number(entry));
     return FILE_OK;
 }
 
@@ -153,20 +157,57 @@ static uint64_t serve_command(call_t *call, uint64_t type)
     }
 }
 
+static listing_t *listings_of(size_t index)
+{
+    return (listing_t *)config->state.start + index * LISTINGS_MAX;
+}
+
+/* An index has 64 bits, and a step's stores have 32. The lower half comes first in memory. */
+static void step_advance(_Atomic uint64_t *index, uint64_t from)
+{
+    STEP_STORE((uint32_t *)index + 1, (from + 1) >> 32);
+    STEP_STORE((uint32_t *)index, from + 1);
+}
+
 static void serve_client(size_t index)
 {
     const file_connection_t *client = &config->clients[index];
-    listing_t *listings = (listing_t *)config->state.start + index * LISTINGS_MAX;
     unsigned served = 0;
-    for (file_message_t command; served < FILE_QUEUE_SLOTS && file_take(client->commands, &command);
-         served++) {
-        call_t call = {client, listings, command.words, 0};
+    for (; served < FILE_QUEUE_SLOTS; served++, step_commit()) {
+        uint64_t head = client->commands->head;
+        uint64_t tail = client->completions->tail;
+        if (head == client->commands->tail) {
+            break;
+        }
+        file_message_t command =
+            *(volatile file_message_t *)&client->commands->slots[head % FILE_QUEUE_SLOTS];
+        call_t call = {client, listings_of(index), command.words, 0};
         uint64_t status = serve_command(&call, command.code);
-        file_put(client->completions, &(file_message_t){command.id, status, {call.result}});
+        step_advance(&client->commands->head, head);
+        if (tail - client->completions->head < FILE_QUEUE_SLOTS) {
+            client->completions->slots[tail % FILE_QUEUE_SLOTS] =
+                (file_message_t){command.id, status, {call.result}};
+            step_advance(&client->completions->tail, tail);
+        }
     }
     if (served > 0) {
         microkit_notify(client->channel);
     }
+}
+
+/* PD_ATTACH: the client has nothing open or under way. */
+microkit_msginfo protected(microkit_channel channel, microkit_msginfo request)
+{
+    (void)request;
+    for (size_t index = 0; index < config->client_count; index++) {
+        const file_connection_t *client = &config->clients[index];
+        if (client->channel == channel) {
+            client->commands->head = client->commands->tail = 0;
+            client->completions->head = client->completions->tail = 0;
+            memset(listings_of(index), 0, LISTINGS_MAX * sizeof(listing_t));
+        }
+    }
+    return microkit_msginfo_new(0, 0);
 }
 
 void notified(microkit_channel channel)

@@ -3,13 +3,16 @@
 #include "lib/config.h"
 
 typedef struct {
-    net_connection_t copier;
+    net_connection_t connection; /* to its copier, if it has one */
     uint8_t mac[6];
+    uint32_t buffers_max; /* that it may hold at once */
 } net_rx_client_t;
 
 typedef struct {
     net_connection_t driver;
-    dma_region_t buffers;
+    net_connection_t local; /* from the Tx virtualiser; with no rings if there is one client */
+    dma_region_t buffers;   /* the device's, and then those for local frames */
+    uint32_t device_buffer_count;
     net_rx_client_t clients[CLIENTS_MAX];
     uint32_t client_count;
     region_t state;
@@ -22,20 +25,34 @@ typedef struct {
     region_t device_buffers;
     net_connection_t client;
     region_t client_buffers;
-    region_t state;
     struct net_status *status;
     struct net_status *driver_status;
 } net_copier_config_t;
 
 typedef struct {
+    uint64_t paid_until_ns; /* for the bandwidth policy */
+    uint16_t in_flight[];   /* one for each buffer */
+} net_tx_client_state_t;
+
+typedef struct {
     net_connection_t connection;
-    dma_region_t buffers;
-    bool *in_flight; /* private state: one for each buffer */
+    region_t buffers;
+    dma_region_t wire; /* what the device reads: private copies, or else those same buffers */
+    net_tx_client_state_t *state;
     struct net_status *status;
+    uint8_t mac[6];
+    bool copied;
+    bool any_source;
+    uint64_t bits_per_s; /* 0 for no limit */
+    uint32_t priority;
 } net_tx_client_t;
 
 typedef struct {
     net_connection_t driver;
-    net_tx_client_t clients[CLIENTS_MAX];
+    net_connection_t local; /* to the Rx virtualiser */
+    dma_region_t rx_buffers;
+    net_tx_client_t clients[CLIENTS_MAX]; /* by falling priority */
     uint32_t client_count;
+    uint32_t *frames_in_flight; /* private state */
+    uint8_t timer;
 } net_tx_virt_config_t;

@@ -1,56 +1,43 @@
 /*
- * Shares console output among clients, a batch at a time and in turn.
+ * Passes the one app's console output on, unchanged, a batch at a time.
  *
  * A batch stays in its client's queue until the driver has taken all of it. So a client whose
  * queue is empty knows that its output has left, which it must before the board is powered off.
  *
- * Maps:   the driver's Tx queue and each client's.
- * Trusts: the driver. No client.
- * State:  the batch that the driver has.
+ * Maps:   the driver's Tx queue and the client's.
+ * Trusts: the driver. Not the client.
+ * State:  the size of the batch that the driver has.
  * Bounds: a batch is at most the driver's queue, and each wake-up starts at most one.
  */
-#include "lib/pd.h"
-#include "lib/serial_queue.h"
+#include "lib/serial_step.h"
 #include "services/serial/config.h"
-
-typedef struct {
-    uint32_t client;
-    uint32_t batch_bytes;
-} state_t;
 
 static const serial_virt_config_t *const config = PD_CONFIG;
 
-static void serve(void)
+void init(void)
 {
-    state_t *state = (state_t *)config->state.start;
+    uint32_t *batch_bytes = (uint32_t *)config->state.start;
     const serial_queue_t *driver = &config->driver;
+    const serial_queue_t *client = &config->clients[0];
     if (serial_request_room(driver) < driver->capacity) {
         return;
     }
-    if (state->batch_bytes > 0) {
-        const serial_queue_t *client = &config->clients[state->client];
-        if (serial_consume(client, state->batch_bytes)) {
-            microkit_notify(client->channel);
-        }
-        state->batch_bytes = 0;
+    if (*batch_bytes > 0) {
+        STEP_STORE(batch_bytes, 0);
+        serial_commit_consuming(client, *batch_bytes);
     }
-    for (uint32_t turn = 0; turn < config->client_count && state->batch_bytes == 0; turn++) {
-        state->client = (state->client + 1) % config->client_count;
-        state->batch_bytes = serial_copy(&config->clients[state->client], driver);
-    }
-    if (state->batch_bytes > 0) {
+    serial_repair(client);
+    uint32_t count = serial_copy(client, driver, serial_length(client));
+    if (count > 0) {
+        STEP_STORE(batch_bytes, count);
+        STEP_STORE(&driver->ring->tail, driver->ring->tail + count);
+        step_commit();
         microkit_notify(driver->channel);
     }
-}
-
-void init(void)
-{
-    serve();
-    microkit_notify(config->driver.channel);
 }
 
 void notified(microkit_channel channel)
 {
     (void)channel;
-    serve();
+    init();
 }

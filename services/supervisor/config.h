@@ -3,9 +3,48 @@
 #include "lib/config.h"
 
 #define PD_NAME_BYTES 64
+#define PD_PROGRAMS_MAX 4
+
+typedef enum {
+    RESTART_NEVER,
+    RESTART_ON_FAILURE,
+    RESTART_ALWAYS,
+} restart_policy_t;
+
+typedef enum {
+    MAY_NOTHING,
+    MAY_OBSERVE,
+    MAY_CONTROL,
+} supervisor_grant_t;
 
 typedef struct {
-    uintptr_t control_register; /* takes one byte of a report with each write */
-    /* A child's id is also the channel by which it calls. */
-    char child_names[PD_CHANNELS_MAX][PD_NAME_BYTES];
+    char name[PD_NAME_BYTES];
+    uint64_t entries[PD_PROGRAMS_MAX + 1]; /* its first program's; from 1, those to choose from */
+    restart_policy_t restart;
+    supervisor_grant_t grant;
+    uint8_t kind, priority, core; /* only to tell observers */
+} supervisor_child_t;
+
+typedef struct {
+    uintptr_t control_register;  /* takes one byte of a report with each write */
+    int32_t control_full_offset; /* from there to the register that says when it has no room */
+    uint32_t control_full_mask;  /* 0 if it always has */
+    uint32_t timer;              /* the child that drives it */
+    uint32_t child_count;
+    supervisor_child_t children[PD_CHANNELS_MAX]; /* An id is also the channel to that child. */
 } supervisor_config_t;
+
+typedef enum {
+    CHILD_RUNNING,
+    CHILD_RESTARTING,
+    CHILD_ENDED,
+    CHILD_FAULTED,
+} child_state_t;
+
+typedef struct {
+    supervisor_child_t child;
+    uint64_t cpu_us;
+    uint32_t restarts;
+    uint16_t state;   /* a child_state_t */
+    uint16_t program; /* an index of `entries` */
+} supervisor_status_t;

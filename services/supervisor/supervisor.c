@@ -1,83 +1,199 @@
 /*
- * The parent of every other PD. It tells the host tool of their faults and passes their reports on.
- *
- * A report is one line: the PD's name, a kind, and words in hexadecimal. The kernel says who
- * called, and what the caller wrote is only ever printed as numbers, so none can speak for another.
+ * The parent of every other PD. It reports their faults, and restarts each by its policy.
  *
  * Maps:   the control channel's register.
  * Trusts: no child. It never waits for one, and calls nobody.
+ * Bounds: a child may make 1,000 reports at once and then 100 a second; the rest are dropped.
  */
-#include <arch.h>
+#include <string.h>
 
-#include "lib/pd.h"
-#include "services/supervisor/config.h"
+#include "lib/timer.h"
+#include "services/supervisor/report.h"
 
-static const supervisor_config_t *const config = PD_CONFIG;
+#define HEALTHY_AFTER_NS (2 * NS_PER_S)
+#define BACK_OFF_UNIT_NS (50 * NS_PER_MS)
+#define BACK_OFF_DOUBLINGS_MAX 9
+#define REPORT_COST_NS (10 * NS_PER_MS)
+#define REPORT_BURST 1000
 
-static const char *const report_names[PD_REPORT_KINDS] = {
-    [PD_REPORT_READY] = "ready",           [PD_REPORT_EXIT] = "exit",
-    [PD_REPORT_PANIC] = "panic",           [PD_REPORT_ADDRESS] = "address",
-    [PD_REPORT_NO_ADDRESS] = "no-address", [PD_REPORT_LISTEN] = "listen",
-    [PD_REPORT_NOTICE] = "notice",
-};
+typedef struct {
+    supervisor_status_t status;
+    uint64_t started_ns;
+    uint64_t restart_ns, watchdog_ns; /* when each is due; 0 for never */
+    uint64_t reports_paid_ns;
+    unsigned short_lives; /* in a row */
+    uint16_t next_program;
+    bool missed_watchdog;
+} child_t;
 
-static void put(char character)
+static child_t children[PD_CHANNELS_MAX];
+static uint64_t alarm_ns; /* as the timer's driver knows it, or will; 0 for none */
+
+static bool is_before(uint64_t due_ns, uint64_t other_ns)
 {
-    mmio_write32(config->control_register, (uint8_t)character);
+    return due_ns != 0 && (other_ns == 0 || due_ns < other_ns);
 }
 
-static void put_text(const char *text)
+static void wake_by(uint64_t due_ns)
 {
-    while (*text != '\0') {
-        put(*text++);
+    if (is_before(due_ns, alarm_ns)) {
+        alarm_ns = due_ns;
+        microkit_notify(config->timer);
     }
 }
 
-static void put_word(uint64_t word)
+static void restart(microkit_child id)
 {
-    put(' ');
-    for (int shift = (63 - __builtin_clzll(word | 1)) & ~3; shift >= 0; shift -= 4) {
-        put("0123456789abcdef"[(word >> shift) & 0xf]);
+    child_t *child = &children[id];
+    child->status.state = CHILD_RUNNING;
+    child->status.program = child->next_program;
+    child->status.restarts++;
+    child->started_ns = timer_now_ns();
+    child->restart_ns = child->watchdog_ns = 0;
+    microkit_pd_restart(id, config->children[id].entries[child->status.program]);
+}
+
+/* Returns where it was. */
+static uint64_t stop(microkit_child id)
+{
+    seL4_UserContext registers;
+    microkit_pd_stop(id);
+    seL4_TCB_ReadRegisters(BASE_TCB_CAP + id, seL4_False, 0, 1, &registers);
+    return registers.pc;
+}
+
+/* The first restart is at once. While lives stay short, each waits twice as long as the last. */
+static void end(microkit_child id, bool failed, restart_policy_t policy)
+{
+    child_t *child = &children[id];
+    microkit_pd_stop(id);
+    child->restart_ns = child->watchdog_ns = 0;
+    uint64_t now_ns = timer_now_ns();
+    unsigned earlier = now_ns - child->started_ns < HEALTHY_AFTER_NS ? child->short_lives : 0;
+    child->short_lives = earlier + (earlier < BACK_OFF_DOUBLINGS_MAX);
+    bool can_wait = id != config->timer; /* Without it, nothing would wake us. */
+    if (policy == RESTART_NEVER || (policy == RESTART_ON_FAILURE && !failed) ||
+        (!can_wait && earlier == BACK_OFF_DOUBLINGS_MAX)) {
+        child->status.state = failed ? CHILD_FAULTED : CHILD_ENDED;
+        report(id, "halted", 0);
+        return;
+    }
+    uint64_t delay_ns = earlier > 0 && can_wait ? BACK_OFF_UNIT_NS << earlier : 0;
+    report_two(id, "restarting", delay_ns, earlier);
+    if (delay_ns == 0) {
+        restart(id);
+    } else {
+        child->status.state = CHILD_RESTARTING;
+        child->restart_ns = now_ns + delay_ns;
+        wake_by(child->restart_ns);
     }
 }
 
-/* The words are the first `count` of the message that was just received. */
-static void report(microkit_child child, const char *kind, unsigned count)
+static void serve_deadlines(void)
 {
-    put_text(config->child_names[child]);
-    put(' ');
-    put_text(kind);
-    for (unsigned index = 0; index < count; index++) {
-        put_word(microkit_mr_get(index));
+    uint64_t now_ns = timer_now_ns();
+    alarm_ns = 0;
+    for (microkit_child id = 0; id < config->child_count; id++) {
+        child_t *child = &children[id];
+        if (is_before(child->watchdog_ns, now_ns + 1)) {
+            report_two(id, "watchdog", stop(id), 0);
+            child->missed_watchdog = true;
+            end(id, true, RESTART_ALWAYS); /* To start a watchdog is to ask for that. */
+        } else if (is_before(child->restart_ns, now_ns + 1)) {
+            if (child->status.state != CHILD_RESTARTING) {
+                report_two(id, "ordered", stop(id), child->next_program);
+            }
+            restart(id);
+        }
+        wake_by(child->restart_ns);
+        wake_by(child->watchdog_ns);
     }
-    put('\n');
-    /* Completes posted writes, so that the host has the report before whatever the child does. */
-    (void)mmio_read32(config->control_register);
 }
 
-microkit_msginfo protected(microkit_channel child, microkit_msginfo request)
+static microkit_msginfo answer(uint64_t word)
 {
+    microkit_mr_set(0, word);
+    return microkit_msginfo_new(0, 1);
+}
+
+static microkit_msginfo tell_status(microkit_child id)
+{
+    supervisor_status_t *status = &children[id].status;
+    status->child = config->children[id];
+    status->cpu_us +=
+        seL4_SchedContext_Consumed(microkit_cspace_root_slot_to_cptr(id + 1)).consumed;
+    uint64_t words[sizeof(*status) / sizeof(uint64_t)];
+    memcpy(words, status, sizeof(words));
+    for (unsigned index = 0; index < sizeof(words) / sizeof(*words); index++) {
+        microkit_mr_set(index, words[index]);
+    }
+    return microkit_msginfo_new(0, sizeof(words) / sizeof(*words));
+}
+
+/* Unsent words are only stale ones, and all are checked; so the count does not matter. */
+static microkit_msginfo serve_question(microkit_child asker, uint64_t question)
+{
+    uint64_t first = microkit_mr_get(0);
+    uint64_t program = microkit_mr_get(2);
+    supervisor_grant_t grant =
+        first < config->child_count ? config->children[asker].grant : MAY_NOTHING;
+    if (question == PD_ASK_WATCHDOG) {
+        bool missed = children[asker].missed_watchdog;
+        children[asker].missed_watchdog = false;
+        children[asker].watchdog_ns = first == 0 ? 0 : timer_add_ns(timer_now_ns(), first);
+        wake_by(children[asker].watchdog_ns);
+        return answer(missed);
+    }
+    if (question == PD_ASK_ALARM && asker == config->timer) {
+        return answer(alarm_ns);
+    }
+    if (question == PD_ASK_STATUS && grant >= MAY_OBSERVE) {
+        return tell_status(first);
+    }
+    if (question == PD_ASK_RESTART && grant == MAY_CONTROL && program <= PD_PROGRAMS_MAX &&
+        config->children[first].entries[program] != 0) {
+        children[first].next_program = program != 0 ? program : children[first].next_program;
+        children[first].restart_ns = timer_add_ns(timer_now_ns(), microkit_mr_get(1));
+        serve_deadlines();
+        return answer(0);
+    }
+    return microkit_msginfo_new(PD_BAD_REQUEST, 0);
+}
+
+microkit_msginfo protected(microkit_channel id, microkit_msginfo request)
+{
+    static const char *const names[PD_REPORT_KINDS] = {"ready",      "exit",   "panic", "address",
+                                                       "no-address", "listen", "notice"};
     uint64_t kind = microkit_msginfo_get_label(request);
     uint64_t count = microkit_msginfo_get_count(request);
-    if (kind >= PD_REPORT_KINDS || count > PD_REPORT_WORDS_MAX) {
+    if (kind >= PD_REPORT_KINDS) {
+        return serve_question(id, kind);
+    }
+    bool ends = kind == PD_REPORT_EXIT || kind == PD_REPORT_PANIC;
+    uint64_t now_ns = timer_now_ns();
+    uint64_t paid_ns =
+        children[id].reports_paid_ns > now_ns ? children[id].reports_paid_ns : now_ns;
+    if (count > PD_REPORT_WORDS_MAX ||
+        (!ends && paid_ns - now_ns > REPORT_BURST * REPORT_COST_NS)) {
         return microkit_msginfo_new(PD_BAD_REQUEST, 0);
     }
-    report(child, report_names[kind], count);
-    if (kind == PD_REPORT_EXIT || kind == PD_REPORT_PANIC) {
-        microkit_pd_stop(child);
+    children[id].reports_paid_ns = paid_ns + REPORT_COST_NS;
+    report(id, names[kind], count);
+    if (ends) {
+        end(id, kind == PD_REPORT_PANIC || microkit_mr_get(0) != 0, config->children[id].restart);
     }
     return microkit_msginfo_new(0, 0);
 }
 
-seL4_Bool fault(microkit_child child, microkit_msginfo message, microkit_msginfo *reply)
+seL4_Bool fault(microkit_child id, microkit_msginfo message, microkit_msginfo *reply)
 {
     (void)reply;
     if (microkit_msginfo_get_label(message) == seL4_Fault_VMFault) {
-        report(child, "memory-fault", 2); /* the instruction, and the address that it used */
+        report(id, "memory-fault", 2); /* the instruction, and the address that it used */
     } else {
-        report(child, "fault", 1);
+        report(id, "fault", 1);
     }
-    microkit_pd_stop(child);
+    end(id, true, config->children[id].restart);
     return seL4_False;
 }
 
@@ -87,5 +203,6 @@ void init(void)
 
 void notified(microkit_channel channel)
 {
-    (void)channel;
+    (void)channel; /* Only the timer's driver can signal us. */
+    serve_deadlines();
 }

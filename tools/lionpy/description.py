@@ -45,13 +45,15 @@ def _add_domain(parent: ET.Element, domain: Domain, config: Region, id: int | No
         id=id,
         priority=int(domain.priority),
         budget=domain.time_slice_us,
+        period=domain.period_us,
+        cpu=domain.core or None,
         smc=domain.may_call_firmware or None,
         stack_size=hex(STACK_BYTES),
     )
     _add(element, "program_image", path=file_name(domain.program))
     mappings = {config: Mapping(CONFIG_ADDRESS, writable=False), **domain.mappings}
-    for region, (address, writable) in mappings.items():
-        permissions = "rw" if writable else "r"
+    for region, (address, writable, executable) in mappings.items():
+        permissions = "rw" if writable else "rx" if executable else "r"
         cached = region.cached
         _add(element, "map", mr=region.name, vaddr=hex(address), perms=permissions, cached=cached)
     for channel, irq in domain.irqs.items():
@@ -70,7 +72,9 @@ def write_description(graph: Graph, folder: Path) -> Path:
     for region in (*graph.regions, *configs.values()):
         _add_region(root, region, folder)
     supervisor = _add_domain(root, graph.supervisor, configs[graph.supervisor], None)
+    capabilities = _add(supervisor, "cspace")
     for child_id, child in enumerate(graph.children):
+        _add(capabilities, "cap_sc", slot=child_id + 1, pd=child.name)  # to read its CPU time
         _add_domain(supervisor, child, configs[child], child_id)
     for ends in graph.channels:
         channel = _add(root, "channel")

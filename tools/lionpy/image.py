@@ -2,27 +2,80 @@
 
 import shutil
 import subprocess
+from collections import defaultdict
 from pathlib import Path
 
-from lionpy.build.programs import build_programs
-from lionpy.build.variant import Variant
+from lionpy.build.c_apps import build_c_app
+from lionpy.build.programs import build_programs, file_name
+from lionpy.build.variant import Variant, board_variant, hardened
 from lionpy.description import write_description
+from lionpy.elf import Program
 from lionpy.messages import UserError
-from lionpy.sdk import CONFIGURATION
+from lionpy.sdk import CONFIGURATION, SMP_CONFIGURATION
 from lionpy.wiring.graph import Graph
+from lionpy.wiring.parts import PAGE_BYTES, Domain, Kind, Mapping, entry_of
 
 IMAGE_FILE = "loader.img"
 
 
+def _gather_programs(graph: Graph, variant: Variant, folder: Path) -> None:
+    # Two kernels number their calls differently, but apps make none that has a number.
+    trusted = variant
+    if variant.sdk and graph.is_multicore:
+        trusted = board_variant(graph.board, variant.sdk, SMP_CONFIGURATION)
+    variants: dict[str, Variant] = {}
+    wanted: dict[str, dict[str, str]] = defaultdict(dict)  # by variant, each source's program
+    for domain in graph.domains:
+        for program in (domain.program, *domain.choices):
+            source, *hardening = program.split("+")
+            own = hardened(variant if domain.kind == Kind.APP else trusted, hardening)
+            if domain.c_folder:
+                build_c_app(own, domain.c_folder, folder / file_name(program))
+            else:
+                variants[own.name] = own
+                wanted[own.name][source] = program
+    for name, programs in wanted.items():
+        build_programs(variants[name], programs)
+        for source, program in programs.items():
+            shutil.copy(variants[name].folder / file_name(source), folder / file_name(program))
+
+
+def _keep_first_data(path: Path) -> None:
+    program = Program(path)
+    program.keep_first_data()
+    path.write_bytes(program.data)
+
+
+def _map_choice(graph: Graph, domain: Domain, path: Path, entry: int, *, hosted: bool) -> None:
+    """A program that may take the place of a PD's own is loaded into regions of that PD."""
+    if hosted:  # Its launcher wants only the name and the address.
+        code = graph.add_region(f"{path.name}.code", PAGE_BYTES)
+    else:
+        program = Program(path)
+        memory = program.read_only_memory()
+        code = graph.add_region(f"{path.name}.code", len(memory), memory)
+        variables = graph.add_region(f"{path.name}.variables", program.variables.memory_bytes)
+        domain.mappings[variables] = Mapping(program.variables.address, writable=True)
+    domain.mappings[code] = Mapping(entry, writable=False, executable=True)
+
+
 def assemble(graph: Graph, variant: Variant, folder: Path) -> None:
     """Write the description, the programs and the regions' data; and for seL4, their image."""
+    _gather_programs(graph, variant, folder)
+    if variant.sdk:
+        for path in folder.glob("*.elf"):
+            _keep_first_data(path)
+    for domain in graph.domains:
+        for choice in domain.choices:
+            if choice != domain.program:
+                path = folder / file_name(choice)
+                _map_choice(graph, domain, path, entry_of(choice), hosted=not variant.sdk)
     description = write_description(graph, folder)
-    for program in build_programs(variant, {domain.program for domain in graph.domains}):
-        shutil.copy(program, folder)
     if not variant.sdk:
         return
+    configuration = SMP_CONFIGURATION if graph.is_multicore else CONFIGURATION
     command = [str(variant.sdk / "bin/microkit"), description.name, "--search-path", "."]
-    command += ["--board", graph.board.name, "--config", CONFIGURATION, "--output", IMAGE_FILE]
+    command += ["--board", graph.board.name, "--config", configuration, "--output", IMAGE_FILE]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
     if done.returncode != 0:
         raise UserError(f"the Microkit tool refused the system: {done.stderr.strip()}")

@@ -11,6 +11,7 @@ from lionpy.places import cache, locked, scratch
 VERSION = "2.3.0"
 NAME = f"microkit-sdk-{VERSION}"
 CONFIGURATION = "release"
+SMP_CONFIGURATION = "smp-release"
 
 
 def _check(sdk: Path, called: str) -> None:
@@ -28,10 +29,10 @@ def find_sdk() -> Path | None:
     return cached if cached.is_dir() else None
 
 
-def board_folder(sdk: Path, board: str) -> Path:
-    folder = sdk / "board" / board / CONFIGURATION
+def board_folder(sdk: Path, board: str, configuration: str = CONFIGURATION) -> Path:
+    folder = sdk / "board" / board / configuration
     if not folder.is_dir():
-        raise UserError(f"the SDK at {sdk} has no {CONFIGURATION} kernel for {board}")
+        raise UserError(f"the SDK at {sdk} has no {configuration} kernel for {board}")
     return folder
 
 

@@ -57,6 +57,19 @@ static inline void mmio_write32(uintptr_t address, uint32_t value)
     __asm__ volatile("dmb oshst; str %w0, [%1]" ::"r"(value), "r"(address) : "memory");
 }
 
+/* For devices that refuse a wider access. */
+static inline uint16_t mmio_read16(uintptr_t address)
+{
+    uint16_t value;
+    __asm__ volatile("ldrh %w0, [%1]; dmb oshld" : "=r"(value) : "r"(address) : "memory");
+    return value;
+}
+
+static inline void mmio_write16(uintptr_t address, uint16_t value)
+{
+    __asm__ volatile("dmb oshst; strh %w0, [%1]" ::"r"(value), "r"(address) : "memory");
+}
+
 static inline uintptr_t arch_cache_line_bytes(void)
 {
     uint64_t cache_type;

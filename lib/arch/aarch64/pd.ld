@@ -9,12 +9,17 @@ PHDRS
     code PT_LOAD FLAGS(5);
     constants PT_LOAD FLAGS(4);
     variables PT_LOAD FLAGS(6);
+    patched PT_LOAD FLAGS(6);
     thread PT_TLS;
 }
 
 SECTIONS
 {
-    . = 0x200000;
+    /* The Microkit tool writes the PD's name and channels here, so a restart leaves it alone. */
+    .patched 0xf000000 : { *libmicrokit.a:*(.bss .bss.*) } :patched
+
+    /* Programs that can take each other's place in one PD have bases of their own. */
+    . = DEFINED(program_base) ? program_base : 0x200000;
     .text : { KEEP(*(.text.start)) *(.text .text.*) } :code
 
     .rodata : ALIGN(4096) { *(.rodata .rodata.* .data.rel.ro .data.rel.ro.* .got) } :constants
@@ -23,11 +28,18 @@ SECTIONS
         KEEP(*(SORT(.init_array.*) .init_array))
         __init_array_end = .;
     } :constants
+    /* The host tool copies .data to here, where no fault can spoil it. It must end its segment. */
+    .first_data : ALIGN(8) { QUAD(0) first_data = .; . += SIZEOF(.data); } :constants
 
-    .data : ALIGN(4096) { *(.data .data.*) } :variables
+    .data : ALIGN(4096) {
+        data_start = .;
+        KEEP(*libmicrokit.a:*(.data)) /* the address of the IPC buffer, which start.c wants first */
+        *(.data .data.*)
+        data_end = .;
+    } :variables
     .tbss : { *(.tbss .tbss.*) } :variables :thread
     ASSERT(SIZEOF(.tbss) <= 128, "thread-local storage has outgrown libc_support.c")
-    .bss : { *(.bss .bss.* COMMON) } :variables
+    .bss : { *(.bss .bss.* COMMON) bss_end = .; } :variables
 
-    /DISCARD/ : { *(.eh_frame .note.*) }
+    /DISCARD/ : { *(.eh_frame .note.* .kcfi_traps) }
 }

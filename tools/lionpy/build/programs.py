@@ -3,11 +3,13 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from lionpy.build.c_apps import add_c_runtime
 from lionpy.build.micropython import add_micropython
 from lionpy.build.ninja_file import NinjaFile
 from lionpy.build.variant import WARNINGS, Variant, hosted_variant
 from lionpy.places import ROOT, cache
 from lionpy.wiring import apps
+from lionpy.wiring.parts import entry_of
 
 TRUSTED_SOURCES = sorted([*ROOT.glob("drivers/*/*.c"), *ROOT.glob("services/*/*.c")])
 
@@ -32,7 +34,9 @@ def plan_programs(variant: Variant, *, nfs: bool = True) -> NinjaFile:
     objects |= add_micropython(plan, variant, nfs=nfs)
     for program, own in objects.items():
         inputs: list[str | Path] = [*own, *runtime, *variant.libraries]
-        plan.link(file_name(program), inputs, variant.link_flags, *ROOT.glob("lib/arch/*/*.ld"))
+        link_flags = [f"-Wl,--defsym=program_base={entry_of(program):#x}", *variant.link_flags]
+        plan.link(file_name(program), inputs, link_flags, *ROOT.glob("lib/arch/*/*.ld"))
+    add_c_runtime(plan, variant, objects[apps.PROGRAM], runtime)
     return plan
 
 

@@ -2,13 +2,13 @@
 
 import hashlib
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lionpy.build.sources import source
 from lionpy.messages import UserError
 from lionpy.places import ROOT, cache, program
-from lionpy.sdk import board_folder, find_sdk
+from lionpy.sdk import CONFIGURATION, board_folder, find_sdk
 from lionpy.system.board import Board
 
 WARNINGS = ["-Wall", "-Wextra", "-Wshadow", "-Wvla", "-Werror"]
@@ -26,7 +26,7 @@ class Variant:
 
     @property
     def kernel(self) -> str:
-        return self.name.partition("-")[0]
+        return re.split("[-+]", self.name)[0]
 
     @property
     def folder(self) -> Path:
@@ -60,7 +60,7 @@ def hosted_variant(*, sanitize: bool) -> Variant:
     )
 
 
-def board_variant(board: Board, sdk: Path | None) -> Variant:
+def board_variant(board: Board, sdk: Path | None, configuration: str = CONFIGURATION) -> Variant:
     """With no SDK, the PDs are compiled and linked but for Microkit's calls, and cannot run."""
     libc = source(f"picolibc-{board.architecture}")
     arch = ROOT / "lib/arch" / board.architecture
@@ -70,7 +70,7 @@ def board_variant(board: Board, sdk: Path | None) -> Variant:
     link_flags += ["-Wl,-z,max-page-size=4096"]
     libraries = [libc / "lib/release/libc.a"]
     if sdk:
-        kernel = board_folder(sdk, board.name)
+        kernel = board_folder(sdk, board.programs_of, configuration)
         flags += [f"-isystem{kernel}/include"]
         libraries.insert(0, kernel / "lib/libmicrokit.a")
         # The Microkit tool patches these by name, whether or not the PD uses them.
@@ -79,11 +79,14 @@ def board_variant(board: Board, sdk: Path | None) -> Variant:
     else:
         api = ROOT / "hosted/include/microkit.h"
         flags += [f"-idirafter{api.parent}"]
-        calls = re.findall(r"^(?!static)\w+ (microkit_\w+)\(", api.read_text(), re.MULTILINE)
-        link_flags += [f"-Wl,--defsym={call}=init" for call in calls]
+        calls = re.findall(
+            r"^(?!static)\w+ ((?:microkit|seL4)_\w+)\(", api.read_text(), re.MULTILINE
+        )
+        link_flags += [f"-Wl,--defsym={call}=init" for call in (*calls, "main")]
         link_flags += ["-Wl,--entry=init", "-Wl,--undefined=notified", "-Wl,--undefined=protected"]
+    suffix = "" if configuration == CONFIGURATION else f"-{configuration}"
     return Variant(
-        name=f"{'sel4' if sdk else 'unbootable'}-{board.name}",
+        name=f"{'sel4' if sdk else 'unbootable'}-{board.programs_of}{suffix}",
         flags=[*flags, f"-isystem{libc}/include"],
         own_flags=WARNINGS,
         link_flags=link_flags,
@@ -91,6 +94,23 @@ def board_variant(board: Board, sdk: Path | None) -> Variant:
         libraries=libraries,
         sdk=sdk,
     )
+
+
+def hardened(variant: Variant, hardening: list[str]) -> Variant:
+    """Each check traps, and so needs no library. UBSan again watches only our own code."""
+    flags, own_flags, runtime = variant.flags, variant.own_flags, variant.runtime
+    if "stack" in hardening:
+        flags = [*flags, "-fstack-protector-strong"]
+        if variant.kernel != "hosted":
+            runtime = [*runtime, ROOT / "lib/hardening/stack_guard.c"]
+    if "ubsan" in hardening:
+        own_flags = [*own_flags, "-fsanitize=undefined", "-fsanitize-trap=undefined"]
+    if "cfi" in hardening:
+        flags = [*flags, "-fsanitize=kcfi"]
+    if hardening:  # It wants the bytes before each function that kcfi wants, and in all code.
+        own_flags = [*own_flags, "-fno-sanitize=function"]
+    name = "+".join([variant.name, *hardening])
+    return replace(variant, name=name, flags=flags, own_flags=own_flags, runtime=runtime)
 
 
 def choose_variant(board: Board, kernel: str | None, *, sanitize: bool) -> Variant:

@@ -9,11 +9,13 @@ import socket
 
 from lionpy.messages import UserError, emit, say
 from lionpy.run.console import Console
+from lionpy.run.faults import Symbols
 from lionpy.run.forwards import Forwards
 from lionpy.run.kernels import Machine
 from lionpy.system.model import System
 
 FAULT_STATUS = 70  # EX_SOFTWARE
+HOPELESS_LIVES = 4  # After this many short ones in a row, a service is taken to be broken.
 LAST_WORDS_S = 0.2  # After a fault, output may still be on its way through the queues.
 
 
@@ -24,7 +26,12 @@ def _text(words: list[int]) -> str:
 
 class Session:
     def __init__(
-        self, system: System, machine: Machine, console: Console, forwards: Forwards
+        self,
+        system: System,
+        machine: Machine,
+        console: Console,
+        forwards: Forwards,
+        symbols: Symbols | None = None,
     ) -> None:
         self._machine = machine
         self._qemu = machine.qemu
@@ -32,6 +39,10 @@ class Session:
         self._forwards = forwards
         self._board_reads = any(app.reads_console for app in system.apps)
         self._running_apps = {app.name for app in system.apps}
+        self._apps = set(self._running_apps)
+        self._symbols = symbols
+        self._choices: dict[str, int] = {}  # which of its programs a PD runs, if not its first
+        self._endings: dict[str, int | str] = {}  # each PD's last status, or its fault
         self._status = 0
         self._fault: str | None = None
         self._partial_report = b""
@@ -90,25 +101,61 @@ class Session:
         if name == "serial_driver":
             self._console.start_typing(self._qemu.console_input if self._board_reads else None)
 
+    def _at(self, name: str, address: int) -> str:
+        choice = self._choices.get(name, 0)
+        return f"{address:#x}" + (
+            self._symbols.describe(name, choice, address) if self._symbols else ""
+        )
+
+    def _note_fault(self, name: str, cause: str) -> None:
+        self._endings[name] = f'protection domain "{name}" faulted: {cause}'
+
     def _on_exit(self, name: str, words: list[int]) -> None:
-        self._running_apps.discard(name)
-        self._status = self._status or words[0] & 0xFF
-        if self._running_apps:
-            say(f"{name} ended with status {words[0] & 0xFF}")
+        self._endings[name] = words[0] & 0xFF
 
     def _on_panic(self, name: str, words: list[int]) -> None:
-        self._fault = self._fault or f'protection domain "{name}" faulted: {_text(words)}'
+        self._note_fault(name, _text(words))
+
+    def _on_memory_fault(self, name: str, words: list[int]) -> None:
+        culprit = f"by the instruction at {self._at(name, words[0])}"
+        self._note_fault(name, f"bad memory access at {words[1]:#x}, {culprit}")
+
+    def _on_fault(self, name: str, words: list[int]) -> None:
+        cause = f"trap at {self._at(name, words[0])}" if words[0] else "its process ended"
+        self._note_fault(name, cause)
+
+    def _on_watchdog(self, name: str, words: list[int]) -> None:
+        place = f", at {self._at(name, words[0])}" if words[0] else ""
+        self._note_fault(name, f"it missed its watchdog{place}")
+
+    def _on_halted(self, name: str, _: list[int]) -> None:
+        """This, or `restarting`, follows each report of an end."""
+        if isinstance(ending := self._endings[name], str):
+            self._fault = self._fault or ending
+            return
+        self._running_apps.discard(name)
+        self._status = self._status or ending
+        if self._running_apps:
+            say(f"{name} ended with status {ending}")
+
+    def _on_restarting(self, name: str, words: list[int]) -> None:
+        if name not in self._apps and words[1] >= HOPELESS_LIVES:
+            self._on_halted(name, words)
+            return
+        ending = self._endings[name]
+        what = ending if isinstance(ending, str) else f"{name} ended with status {ending}"
+        say(f"{what}; restarting it" + (f" in {words[0] / 1e9:g} s" if words[0] else ""))
+
+    def _on_ordered(self, name: str, words: list[int]) -> None:
+        is_swap = self._symbols and words[1] != self._choices.get(name, 0)
+        new = f" as {self._symbols.programs[name][words[1]]}" if self._symbols and is_swap else ""
+        say(f"restarting {name}{new}, on request" + (f", from {words[0]:#x}" if words[0] else ""))
+        self._choices[name] = words[1]
+        if name in self._apps:
+            self._running_apps.add(name)
 
     def _on_notice(self, name: str, words: list[int]) -> None:
         say(f"{name}: {_text(words)}")
-
-    def _on_memory_fault(self, name: str, words: list[int]) -> None:
-        cause = f"bad memory access at {words[1]:#x}, by the instruction at {words[0]:#x}"
-        self._fault = self._fault or f'protection domain "{name}" faulted: {cause}'
-
-    def _on_fault(self, name: str, words: list[int]) -> None:
-        cause = f"trap at {words[0]:#x}" if words[0] else "its process ended"
-        self._fault = self._fault or f'protection domain "{name}" faulted: {cause}'
 
     def _on_address(self, name: str, words: list[int]) -> None:
         if address := words[0] & 0xFFFFFFFF:

@@ -1,11 +1,15 @@
 """A checked system: all that the later stages need to know."""
 
 import hashlib
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from lionpy.messages import UserError
 from lionpy.system import schema
 from lionpy.system.board import Board
+from lionpy.system.problems import Problem
+from lionpy.system.supervision import Placement, Policy
 
 # A path in the bundle, with no slash at either end, and the file or folder that goes there.
 Files = dict[str, Path]
@@ -15,11 +19,12 @@ Files = dict[str, Path]
 class App:
     name: str
     settings: schema.App
-    files: Files = field(default_factory=dict)
+    files: Mapping[str, Path | bytes] = field(default_factory=dict)  # bytes: made by the tool
     script: str = ""  # run in place of boot.py and main.py
     reads_console: bool = False
     shared_files: dict[str, Files] = field(default_factory=dict)  # by the shared folder's name
     roots: bytes = b""  # the certificates that TLS trusts, as DER
+    c_folder: Path | None = None  # of its sources, if it is in C
 
     @property
     def mac(self) -> bytes:
@@ -34,3 +39,8 @@ class App:
 class System:
     board: Board
     apps: list[App]
+    channels: dict[str, schema.Channel] = field(default_factory=dict)
+    services: dict[str, Placement] = field(default_factory=dict)
+    transmit_policy: Policy = "round-robin"
+    # For what only the wiring can find wrong. It adds the line, if there is a file.
+    refusal: Callable[[Problem], UserError] = lambda problem: UserError(problem.what)

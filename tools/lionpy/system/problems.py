@@ -70,9 +70,11 @@ def _keys_at(place: Place) -> list[str]:
 
 
 def _fix_for_key(key: str, table: Place) -> str:
+    if len(table) == 2 and key in ("budget", "period"):
+        return f"it belongs to the processor: cpu = {{ {key} = ... }}"
     if table and key in SystemFile.model_fields:
         return "move it to the top of the file, above every [table]"
-    if len(table) == 2 and key in Network.model_fields:
+    if len(table) == 2 and table[0] == "apps" and key in Network.model_fields:
         return f"it belongs to the network: network = {{ {key} = ... }}"
     return nearest(key, _keys_at(table))
 

@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field, PlainValidator
 from lionpy.system import values
 from lionpy.system.peripherals import PeripheralGrants
 from lionpy.system.roots import parse_roots
+from lionpy.system.supervision import Placement, Supervised, Transmit, parse_rate
 from lionpy.system.table import Table, size, table_or_switch, tables, tables_or_switch
 from lionpy.system.values import GIB, KIB, MIB, Forward
 
@@ -16,6 +17,7 @@ DEFAULT_BOARD = "qemu_virt_aarch64"
 Name = Annotated[str, PlainValidator(values.parse_name)]
 MountPoint = Annotated[str, PlainValidator(values.parse_mount_point)]
 Address = Annotated[IPv4Address | None, PlainValidator(values.parse_address)]
+MessageSize = Annotated[int, size(1, 1 * MIB)]
 
 
 class Network(Table):
@@ -27,6 +29,10 @@ class Network(Table):
     forward: list[Annotated[Forward, PlainValidator(values.parse_forward)]] = []
     wait: bool = True
     memory: Annotated[int, size(1 * MIB, 64 * MIB)] = 4 * MIB
+    copier: bool = True
+    any_source_mac: bool = False
+    priority: Annotated[int, Field(ge=0, le=255)] = 0
+    bandwidth: Annotated[int, PlainValidator(parse_rate)] = 0
 
 
 class Mountable(Table):
@@ -40,6 +46,8 @@ class Disk(Mountable):
     partition: Annotated[int | str, PlainValidator(values.parse_partition)] = "auto"
     cache: Annotated[int, size(256 * KIB, 64 * MIB)] = 4 * MIB
     format: Literal["fat", "exfat", "littlefs"] | None = None
+    contents: str | None = None
+    boards: list[str] | None = None
 
 
 class Nfs(Mountable):
@@ -52,13 +60,21 @@ class SharedFolder(Table):
     source: str
 
 
-class App(PeripheralGrants):
+class Channel(Table):
+    sender: Annotated[Name, Field(alias="from")]
+    receiver: Annotated[Name, Field(alias="to")]
+    depth: Annotated[int, Field(ge=1, le=4096)] = 64
+    size: MessageSize = 4 * KIB
+
+
+class App(Supervised, PeripheralGrants):
     source: str
+    language: Literal["python", "c"] = "python"
+    gzip: list[str] = []
     heap: Annotated[int, size(256 * KIB, 1 * GIB)] = 16 * MIB
     console: bool = False
     network: Annotated[Network | None, BeforeValidator(table_or_switch)] = None
     roots: Annotated[bool | str, PlainValidator(parse_roots)] = False
-    restart: Literal["never"] = "never"
     disk: Annotated[list[Disk], BeforeValidator(tables)] = []
     nfs: Annotated[list[Nfs] | None, BeforeValidator(tables_or_switch)] = None
     shared: dict[Name, MountPoint] = {}
@@ -73,3 +89,6 @@ class SystemFile(Table):
     board: str = DEFAULT_BOARD
     apps: dict[Name, App]
     shared: dict[Name, SharedFolder] = {}
+    channels: dict[Name, Channel] = {}
+    services: dict[str, Placement] = {}
+    transmit: Transmit = Transmit()

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from lionpy.system.board import Board
+from lionpy.system.board import Board, board_names
 from lionpy.system.problems import Problem, nearest
 from lionpy.system.schema import Disk, SystemFile
 
@@ -15,11 +15,23 @@ def _may_overlap(first: Disk, second: Disk) -> bool:
     return first.device == second.device and not (numbered and first.partition != second.partition)
 
 
-def check_disks(file: SystemFile, board: Board, _: Path) -> Iterator[Problem]:
+def _is_for(disk: Disk, board: Board) -> bool:
+    return disk.boards is None or board.name in disk.boards
+
+
+def check_disks(file: SystemFile, board: Board, folder: Path) -> Iterator[Problem]:
     granted: list[tuple[str, Disk]] = []
     for name, app in file.apps.items():
         for index, disk in enumerate(app.disk):
             place = ("apps", name, "disk", index)
+            for unknown in set(disk.boards or []) - set(board_names()):
+                what = f'there is no board "{unknown}"'
+                yield Problem((*place, "boards"), what, nearest(unknown, board_names()))
+            if not _is_for(disk, board):
+                continue
+            if disk.contents is not None and not (folder / disk.contents).is_dir():
+                what = f'there is no folder "{disk.contents}" to fill the disk from'
+                yield Problem((*place, "contents"), what, "give its path from this file")
             if f"block{disk.device}" not in board.devices:
                 what = f"{board.name} has no disk {disk.device}"
                 yield Problem((*place, "device"), what, "count its disks from 1")
@@ -55,3 +67,16 @@ def check_mounts(file: SystemFile, _: Board, folder: Path) -> Iterator[Problem]:
                 if f"{path}/".startswith(f"{other}/") or other.startswith(f"{path}/"):
                     what = f'app "{name}" would have mounts at both {other} and {path}'
                     yield Problem(("apps", name), what, "give each a folder of its own")
+
+
+def disks_for_board(file: SystemFile, board: Board, folder: Path) -> SystemFile:
+    """Leave out the disks that are for other boards, and find the others' contents."""
+
+    def located(disk: Disk) -> Disk:
+        return disk.model_copy(update={"contents": disk.contents and str(folder / disk.contents)})
+
+    apps = {
+        name: app.model_copy(update={"disk": [located(d) for d in app.disk if _is_for(d, board)]})
+        for name, app in file.apps.items()
+    }
+    return file.model_copy(update={"apps": apps})

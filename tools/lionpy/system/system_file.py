@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from lionpy.messages import UserError
 from lionpy.system.board import Board, board_names, load_board
 from lionpy.system.files import files_of_folder
+from lionpy.system.gzipped import with_gzipped
 from lionpy.system.model import App, System
 from lionpy.system.peripheral_checks import check_peripherals
 from lionpy.system.problems import (
@@ -24,11 +25,13 @@ from lionpy.system.problems import (
 )
 from lionpy.system.roots import read_roots
 from lionpy.system.schema import SystemFile
-from lionpy.system.storage_checks import check_disks, check_mounts
+from lionpy.system.storage_checks import check_disks, check_mounts, disks_for_board
+from lionpy.system.supervision_checks import check_budgets, check_channels, check_transmit
 from lionpy.system.values import KIB, format_size
 
 FILE_BYTES_MAX = 32 * KIB
-APPS_MAX = 16
+APPS_MAX = 32  # CLIENTS_MAX in lib/config.h
+PYTHON_ONLY = {"gzip", "nfs", "ramdisk", "roots", "shared"}
 
 
 def _check_apps(file: SystemFile, _: Board, folder: Path) -> Iterator[Problem]:
@@ -41,9 +44,29 @@ def _check_apps(file: SystemFile, _: Board, folder: Path) -> Iterator[Problem]:
             beside = sorted(path.name for path in folder.iterdir() if path.is_dir())
             fix = nearest(app.source, [".", *beside])
             yield Problem(place, f'app "{name}" has no folder "{app.source}"', fix)
+        elif app.language == "c":
+            if not any(source.rglob("*.c")):
+                yield Problem(place, f'app "{name}" has no C files', f"write {source / 'main.c'}")
+            for key in sorted(app.model_fields_set & PYTHON_ONLY):
+                yield Problem(("apps", name, key), f"an app in C cannot use {key}", "remove it")
         elif not app.console and not any((source / f).is_file() for f in ("main.py", "boot.py")):
             what = f'app "{name}" has nothing to run'
-            yield Problem(place, what, f"write {source / 'main.py'}, or set console = true")
+            fix = f"write {source / 'main.py'}, or set console = true"
+            yield Problem(place, what, 'set language = "c"' if any(source.glob("*.c")) else fix)
+
+
+def _check_gzip(file: SystemFile, _: Board, folder: Path) -> Iterator[Problem]:
+    for name, app in file.apps.items():
+        source = folder / app.source
+        for entry in app.gzip:
+            if (
+                not (source / entry).is_dir()
+                or Path(entry).is_absolute()
+                or ".." in entry.split("/")
+            ):
+                inside = sorted(path.name for path in source.iterdir() if path.is_dir())
+                what = f'app "{name}" has no folder "{entry}" in its source'
+                yield Problem(("apps", name, "gzip"), what, nearest(entry, [".", *inside]))
 
 
 def _check_memory(file: SystemFile, board: Board, _: Path) -> Iterator[Problem]:
@@ -92,7 +115,11 @@ def _check_roots(file: SystemFile, _: Board, folder: Path) -> Iterator[Problem]:
 
 CHECKS: list[Callable[[SystemFile, Board, Path], Iterator[Problem]]] = [
     _check_apps,
+    _check_gzip,
     _check_memory,
+    check_budgets,
+    check_channels,
+    check_transmit,
     check_peripherals,
     _check_networks,
     check_disks,
@@ -136,6 +163,7 @@ def read_system_file(path: Path, board_name: str | None) -> System:
     for check in CHECKS:
         for problem in check(file, board, path.parent):
             raise refusal(problem)
+    file = disks_for_board(file, board, path.parent)
     shared = {
         name: files_of_folder(path.parent / each.source) for name, each in file.shared.items()
     }
@@ -143,11 +171,12 @@ def read_system_file(path: Path, board_name: str | None) -> System:
         App(
             name,
             app,
-            files_of_folder(path.parent / app.source),
+            with_gzipped(files_of_folder(path.parent / app.source), app.gzip),
             reads_console=app.console,
             shared_files=shared,
             roots=read_roots(app.roots, path.parent),
+            c_folder=path.parent / app.source if app.language == "c" else None,
         )
         for name, app in file.apps.items()
     ]
-    return System(board, apps)
+    return System(board, apps, file.channels, file.services, file.transmit.policy, refusal)

@@ -1,7 +1,20 @@
 """From a checked system to a graph of PDs: one module for each class of device."""
 
 from lionpy.system.model import System
-from lionpy.wiring import apps, block, file_servers, idle, network, peripherals, roots, serial
+from lionpy.system.supervision import CORES_MAX
+from lionpy.wiring import (
+    apps,
+    block,
+    channels,
+    file_servers,
+    idle,
+    network,
+    peripherals,
+    roots,
+    serial,
+    soc,
+    supervision,
+)
 from lionpy.wiring.graph import Graph
 
 # Each adds its drivers and services if an app needs them, and its part of those apps' settings.
@@ -14,12 +27,17 @@ DEVICE_CLASSES = [
     block.wire,
     file_servers.wire_shared,
     file_servers.wire_nfs,
+    channels.wire,
+    soc.wire,  # after every driver
+    supervision.wire,
 ]
 
 
 def wire_system(system: System, kernel: str, *, crlf: bool) -> Graph:
-    graph = Graph(system.board)
+    graph = Graph(system)
     clients = [apps.add_app(graph, app, kernel, crlf=crlf) for app in system.apps]
     for wire in DEVICE_CLASSES:
         wire(graph, clients)
+    if graph.is_multicore and kernel == "sel4":
+        graph.hardware.qemu_arguments += ["-smp", str(CORES_MAX)]
     return graph

@@ -30,6 +30,7 @@ def _connect(graph: Graph, client: Domain, server: Domain) -> Config:
         graph.add_region(f"{name}.{role}", QUEUE_BYTES) for role in ("commands", "completions")
     )
     data = graph.add_region(f"{name}.data", DATA_BYTES)
+    channels = graph.connect(client, server)
     near, far = (
         {
             "commands": domain.map(commands, writable=True),
@@ -37,10 +38,11 @@ def _connect(graph: Graph, client: Domain, server: Domain) -> Config:
             "data": domain.region(data, writable=True),
             "channel": channel,
         }
-        for domain, channel in zip((client, server), graph.connect(client, server), strict=True)
+        for domain, channel in zip((client, server), channels, strict=True)
     )
     server.config["clients"].append(far)
     server.config["client_count"] = len(server.config["clients"])
+    graph.let_attach(client, channels[0])
     return near
 
 

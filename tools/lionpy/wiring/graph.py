@@ -3,9 +3,19 @@
 from typing import NamedTuple
 
 from lionpy.messages import UserError
-from lionpy.system.board import Board
+from lionpy.system.model import System
 from lionpy.wiring.hardware import Hardware
-from lionpy.wiring.parts import PAGE_BYTES, Config, Domain, Priority, Region
+from lionpy.wiring.parts import (
+    CHANNELS_MAX,
+    PAGE_BYTES,
+    STEP_ADDRESS,
+    Config,
+    Domain,
+    Kind,
+    Mapping,
+    Priority,
+    Region,
+)
 
 
 class End(NamedTuple):
@@ -16,13 +26,14 @@ class End(NamedTuple):
 
 
 class Graph:
-    def __init__(self, board: Board) -> None:
-        self.board = board
+    def __init__(self, system: System) -> None:
+        self.system = system
+        self.board = system.board
         self.regions: list[Region] = []
         self.channels: list[tuple[End, End]] = []
         self.children: list[Domain] = []  # in the order of their ids
-        self.hardware = Hardware(board, self.regions)
-        self._child_names: list[bytes] = []
+        self.hardware = Hardware(self.board, self.regions)
+        self._no_step = self.add_region("no_step", PAGE_BYTES)
         self.supervisor = Domain(
             "supervisor",
             "services/supervisor/supervisor",
@@ -31,19 +42,35 @@ class Graph:
         )
         self.supervisor.config = {
             "control_register": self.hardware.take(self.supervisor, "control")["registers"],
-            "child_names": self._child_names,
         }
+        self.supervisor.mappings[self._no_step] = Mapping(STEP_ADDRESS, writable=False)
 
     @property
     def domains(self) -> list[Domain]:
         return [self.supervisor, *self.children]
 
+    @property
+    def is_multicore(self) -> bool:
+        return any(domain.core != 0 for domain in self.domains)
+
+    def named(self, name: str) -> Domain:
+        return next(domain for domain in self.domains if domain.name == name)
+
     def add_domain(self, name: str, program: str, config_type: str, priority: int) -> Domain:
         if any(name == other.name for other in self.domains):
             raise UserError(f'"{name}" is the name of a part of the system; rename the app')
+        if len(self.children) == CHANNELS_MAX:
+            raise UserError(
+                f"the system needs more than Microkit's {CHANNELS_MAX + 1} protection domains;"
+                " have fewer apps, or save one for each with network = { copier = false }"
+            )
         child = Domain(name, program, config_type, priority)
         self.children.append(child)
-        self._child_names.append(name.encode())
+        if child.kind == Kind.APP:  # It takes no steps, and must leave none for its next life.
+            child.mappings[self._no_step] = Mapping(STEP_ADDRESS, writable=False)
+        else:
+            step = self.add_region(f"{name}.state.step", PAGE_BYTES)
+            child.mappings[step] = Mapping(STEP_ADDRESS, writable=True)
         # The first channel of each: so the child's is 0, and the supervisor's is the child's id.
         self.connect_caller(child, self.supervisor, may_notify_back=False)
         return child
@@ -72,6 +99,14 @@ class Graph:
             End(first, first.new_channel(), may_notify=True, may_call=False),
             End(second, second.new_channel(), may_notify=True, may_call=False),
         )
+
+    def let_attach(self, app: Domain, channel: int) -> None:
+        """Have the app call PD_ATTACH on a channel of its own each time that it starts."""
+        app.config["attach_channels"] |= 1 << channel
+        for index, ends in enumerate(self.channels):
+            for near, far in (ends, ends[::-1]):
+                if (near.domain, near.channel) == (app, channel):
+                    self.channels[index] = near._replace(may_call=True), far
 
     def connect_caller(self, caller: Domain, callee: Domain, *, may_notify_back: bool) -> int:
         return self._add_channel(

@@ -1,4 +1,4 @@
-"""Ethernet: the driver, the two virtualisers, and a copier for each client."""
+"""Ethernet: the driver, the two virtualisers, and a copier for each client that wants one."""
 
 from ipaddress import IPv4Address
 from typing import NamedTuple
@@ -8,12 +8,14 @@ from lionpy.system.schema import Network
 from lionpy.system.values import KIB
 from lionpy.wiring.apps import Client
 from lionpy.wiring.graph import Graph
-from lionpy.wiring.parts import PAGE_BYTES, Config, Domain, Priority, Region
+from lionpy.wiring.parts import PAGE_BYTES, TX_POLICIES, Config, Domain, Priority, Region
 
 BUFFER_BYTES = 2048
 DEVICE_RX_BUFFERS = 256
 CLIENT_RX_BUFFERS = 512  # for what comes while the app is busy
 CLIENT_TX_BUFFERS = 256
+UNCOPIED_RX_BUFFERS = 256  # that a client with no copier may hold
+LOCAL_BUFFERS = 256  # for frames from one app to another
 RING_BYTES = 16 * KIB
 
 
@@ -25,6 +27,7 @@ class Shared(NamedTuple):
     rx_buffers: Region
     driver_status: Region
     rx_status: Region
+    rx_capacity: int  # of a queue that could hold every receive buffer
 
 
 def _connection(
@@ -51,73 +54,129 @@ def _status(graph: Graph, owner: Domain, config: Config, name: str = "status") -
     return region
 
 
-def _add_shared(graph: Graph, client_count: int) -> Shared:
+def _power_of_two(least: int) -> int:
+    return 1 << (least - 1).bit_length()
+
+
+def _add_tx_virtualiser(graph: Graph, client_count: int) -> Domain:
+    policy = graph.system.transmit_policy
+    tx = graph.add_domain(
+        "network_tx", TX_POLICIES[policy], "net_tx_virt_config_t", Priority.VIRTUALISER
+    )
+    state = graph.private(tx, "state")["start"]
+    tx.config = {"clients": [], "client_count": client_count, "frames_in_flight": state}
+    if any(app.settings.system == "control" for app in graph.system.apps):
+        tx.choices = list(TX_POLICIES.values())
+    if tx.choices or policy == "bandwidth":
+        timer = graph.named("timer_driver")
+        tx.config["timer"] = graph.connect_caller(tx, timer, may_notify_back=True)
+    return tx
+
+
+def _add_shared(graph: Graph, networks: list[Network]) -> Shared:
     driver = graph.add_driver("network", "net_driver_config_t", Priority.DRIVER)
     rings = graph.hardware.add_descriptor_region(f"{driver.name}.rings", RING_BYTES)
     driver.config["dma"] = driver.dma_region(rings, writable=True)
-    driver.config["state"] = graph.private(driver, "state")
+    driver.config["state"] = graph.private(driver, "state", 2 * PAGE_BYTES)
     driver_status = _status(graph, driver, driver.config)
 
-    rx, tx = (
-        graph.add_domain(
-            f"network_{way}",
-            f"services/network/{way}_virt",
-            f"net_{way}_virt_config_t",
-            Priority.VIRTUALISER,
-        )
-        for way in ("rx", "tx")
+    rx = graph.add_domain(
+        "network_rx", "services/network/rx_virt", "net_rx_virt_config_t", Priority.VIRTUALISER
     )
-    for virtualiser in (rx, tx):
-        virtualiser.config = {"clients": [], "client_count": client_count}
-    rx_buffers = graph.hardware.add_dma_region(
-        f"{rx.name}.buffers", DEVICE_RX_BUFFERS * BUFFER_BYTES
-    )
-    rx.config["buffers"] = rx.dma_region(rx_buffers, writable=False)
-    rx.config["state"] = graph.private(rx, "state")
-    rx.config["driver_status"] = rx.map(driver_status, writable=False)
-    driver.config["rx"], rx.config["driver"] = _connection(graph, driver, rx, DEVICE_RX_BUFFERS)
-    room_for_all = CLIENT_TX_BUFFERS << (client_count - 1).bit_length()
+    tx = _add_tx_virtualiser(graph, len(networks))
+    device_count = DEVICE_RX_BUFFERS + UNCOPIED_RX_BUFFERS * sum(not n.copier for n in networks)
+    count = device_count + (LOCAL_BUFFERS if len(networks) > 1 else 0)
+    rx_buffers = graph.hardware.add_dma_region(f"{rx.name}.buffers", count * BUFFER_BYTES)
+    rx.config = {
+        "clients": [],
+        "client_count": len(networks),
+        "buffers": rx.dma_region(rx_buffers, writable=False),
+        "device_buffer_count": device_count,
+        "state": graph.private(rx, "state", 8 + 4 * count),
+        "driver_status": rx.map(driver_status, writable=False),
+    }
+    capacity = _power_of_two(device_count)
+    driver.config["rx"], rx.config["driver"] = _connection(graph, driver, rx, capacity)
+    room_for_all = _power_of_two(CLIENT_TX_BUFFERS * len(networks))
     tx.config["driver"], driver.config["tx"] = _connection(graph, tx, driver, room_for_all)
-    return Shared(rx, tx, rx_buffers, driver_status, _status(graph, rx, rx.config))
+    if len(networks) > 1:
+        tx.config["local"], rx.config["local"] = _connection(graph, tx, rx, LOCAL_BUFFERS)
+        tx.config["rx_buffers"] = tx.dma_region(rx_buffers, writable=True)
+    rx_status = _status(graph, rx, rx.config)
+    return Shared(rx, tx, rx_buffers, driver_status, rx_status, _power_of_two(count))
 
 
-def _add_receive_path(graph: Graph, shared: Shared, app: App, client: Domain) -> Config:
+def _add_copier(graph: Graph, shared: Shared, app: App, client: Domain) -> Config:
     copier = graph.add_domain(
         f"{app.name}_copier", "services/network/copier", "net_copier_config_t", Priority.COPIER
     )
     buffers = graph.add_region(f"{app.name}.rx_buffers", CLIENT_RX_BUFFERS * BUFFER_BYTES)
-    to_copier, from_virtualiser = _connection(graph, shared.rx, copier, DEVICE_RX_BUFFERS)
+    to_copier, from_virtualiser = _connection(graph, shared.rx, copier, shared.rx_capacity)
     to_client, from_copier = _connection(graph, copier, client, CLIENT_RX_BUFFERS)
-    shared.rx.config["clients"].append({"copier": to_copier, "mac": list(app.mac)})
+    shared.rx.config["clients"].append(
+        {"connection": to_copier, "mac": list(app.mac), "buffers_max": shared.rx_capacity}
+    )
     copier.config = {
         "virt": from_virtualiser,
         "device_buffers": copier.region(shared.rx_buffers, writable=False),
         "client": to_client,
         "client_buffers": copier.region(buffers, writable=True),
-        "state": graph.private(copier, "state"),
         "driver_status": copier.map(shared.driver_status, writable=False),
     }
     return {
         "rx": from_copier,
         "rx_buffers": client.region(buffers, writable=False),
         "copier_status": client.map(_status(graph, copier, copier.config), writable=False),
-        "rx_virt_status": client.map(shared.rx_status, writable=False),
-        "driver_status": client.map(shared.driver_status, writable=False),
     }
 
 
-def _add_transmit_path(graph: Graph, tx: Domain, client: Domain) -> Config:
-    buffers = graph.hardware.add_dma_region(
-        f"{client.name}.tx_buffers", CLIENT_TX_BUFFERS * BUFFER_BYTES
+def _add_direct_path(graph: Graph, shared: Shared, app: App, client: Domain) -> Config:
+    to_client, from_virtualiser = _connection(graph, shared.rx, client, UNCOPIED_RX_BUFFERS)
+    shared.rx.config["clients"].append(
+        {"connection": to_client, "mac": list(app.mac), "buffers_max": UNCOPIED_RX_BUFFERS}
     )
+    return {"rx": from_virtualiser, "rx_buffers": client.region(shared.rx_buffers, writable=False)}
+
+
+def _add_receive_path(
+    graph: Graph, shared: Shared, app: App, network: Network, client: Domain
+) -> Config:
+    rx_status = client.map(shared.rx_status, writable=False)
+    config: Config = {
+        "rx_virt_status": rx_status,
+        "copier_status": rx_status,
+        "driver_status": client.map(shared.driver_status, writable=False),
+    } | (_add_copier if network.copier else _add_direct_path)(graph, shared, app, client)
+    graph.let_attach(client, config["rx"]["channel"])
+    return config
+
+
+def _add_transmit_path(
+    graph: Graph, tx: Domain, app: App, network: Network, client: Domain
+) -> Config:
+    size = CLIENT_TX_BUFFERS * BUFFER_BYTES
     to_virtualiser, from_client = _connection(graph, client, tx, CLIENT_TX_BUFFERS)
-    entry = {
+    graph.let_attach(client, to_virtualiser["channel"])
+    entry: Config = {
         "connection": from_client,
-        "buffers": tx.dma_region(buffers, writable=False),
-        "in_flight": graph.private(tx, f"state.{client.name}")["start"],
+        "state": graph.private(tx, f"state.{app.name}")["start"],
+        "mac": list(app.mac),
+        "copied": network.copier,
+        "any_source": network.any_source_mac,
+        "bits_per_s": network.bandwidth,
+        "priority": network.priority,
     }
+    if network.copier:
+        buffers = graph.add_region(f"{app.name}.tx_buffers", size)
+        entry["buffers"] = tx.region(buffers, writable=False)
+        copies = graph.hardware.add_dma_region(f"{tx.name}.copies.{app.name}", size)
+        entry["wire"] = tx.dma_region(copies, writable=True)
+    else:
+        buffers = graph.hardware.add_dma_region(f"{app.name}.tx_buffers", size)
+        entry["wire"] = tx.dma_region(buffers, writable=False)
+    status = _status(graph, tx, entry, f"status.{app.name}")
     tx.config["clients"].append(entry)
-    status = _status(graph, tx, entry, f"status.{client.name}")
+    tx.config["clients"].sort(key=lambda each: -each["priority"])
     return {
         "tx": to_virtualiser,
         "tx_buffers": client.region(buffers, writable=True),
@@ -143,13 +202,13 @@ def wire(graph: Graph, clients: list[Client]) -> None:
     granted = [(app, app.settings.network, pd) for app, pd in clients if app.settings.network]
     if not granted:
         return
-    shared = _add_shared(graph, len(granted))
+    shared = _add_shared(graph, [network for _, network, _ in granted])
     for app, network, client in granted:
         client.config["net"] = {
             "granted": True,
             "state": graph.private(client, "net_state"),
             "memory": graph.private(client, "net_memory", network.memory),
             **_addressing(app, network),
-            **_add_receive_path(graph, shared, app, client),
-            **_add_transmit_path(graph, shared.tx, client),
+            **_add_receive_path(graph, shared, app, network, client),
+            **_add_transmit_path(graph, shared.tx, app, network, client),
         }

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import IntEnum
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from lionpy.messages import UserError
@@ -10,8 +11,15 @@ from lionpy.system.values import KIB, MIB
 PAGE_BYTES = 4 * KIB
 LARGE_PAGE_BYTES = 2 * MIB
 CONFIG_ADDRESS = 0x1000_0000  # PD_CONFIG_VADDR in lib/config.h
+STEP_ADDRESS = 0x1010_0000  # PD_STEP_VADDR
 ADDRESS_END = 0x7FF0_0000  # AddressSanitizer's shadow memory starts just above
 CHANNELS_MAX = 62
+PROGRAM_BASE = 0x20_0000  # as in lib/arch/*/pd.ld
+# In the order of lions.system's names for them.
+TX_POLICIES = {
+    name: f"services/network/tx_{name.replace('-', '_')}"
+    for name in ("round-robin", "priority", "bandwidth")
+}
 
 Config = dict[str, Any]
 
@@ -24,8 +32,19 @@ class Priority(IntEnum):
     DRIVER = 240
     VIRTUALISER = 230
     COPIER = 220
-    APP = 100
     IDLE = 0
+
+
+class Kind(IntEnum):
+    APP = 0
+    SERVICE = 1
+    DRIVER = 2
+
+
+def entry_of(program: str) -> int:
+    """Programs that can take each other's place in a PD lie side by side in it."""
+    source, rivals = program.partition("+")[0], list(TX_POLICIES.values())
+    return PROGRAM_BASE * (1 + (rivals.index(source) if source in rivals else 0))
 
 
 class Pointer(int):
@@ -55,21 +74,32 @@ class Region:
 class Mapping(NamedTuple):
     address: int
     writable: bool
+    executable: bool = False
 
 
 @dataclass(eq=False)
 class Domain:
     name: str
-    program: str  # its source, from the root and without ".c"; config.h is beside it
+    # Its source, from the root and without ".c", and then "+" before each hardening.
+    program: str  # config.h is beside it
     config_type: str
     priority: int
     config: Config = field(default_factory=dict)
     mappings: dict[Region, Mapping] = field(default_factory=dict)
     irqs: dict[int, int] = field(default_factory=dict)  # by channel
     time_slice_us: int = 10_000  # among PDs of one priority
+    period_us: int | None = None  # in which it has just one slice; None for no limit
+    core: int = 0
+    choices: list[str] = field(default_factory=list)  # the programs that it may be restarted as
+    c_folder: Path | None = None  # the sources of an app in C
     may_call_firmware: bool = False
     channel_count: int = 0
     _next_address: int = CONFIG_ADDRESS + LARGE_PAGE_BYTES
+
+    @property
+    def kind(self) -> Kind:
+        folder = self.program.partition("/")[0]
+        return {"drivers": Kind.DRIVER, "services": Kind.SERVICE}.get(folder, Kind.APP)
 
     def new_channel(self) -> int:
         if self.channel_count == CHANNELS_MAX:

@@ -25,20 +25,31 @@ def _queue(graph: Graph, producer: Domain, consumer: Domain) -> tuple[Config, Co
     return end(producer, producer_channel), end(consumer, consumer_channel)
 
 
-def _add_virtualiser(graph: Graph, direction: str, client_count: int) -> Domain:
-    name, program = f"serial_{direction}", f"services/serial/{direction}_virt"
-    virtualiser = graph.add_domain(name, program, "serial_virt_config_t", Priority.VIRTUALISER)
-    virtualiser.config = {
-        "clients": [],
-        "client_count": client_count,
-        "state": graph.private(virtualiser, "state"),
-    }
+def _add_virtualiser(graph: Graph, name: str, program: str, client_count: int) -> Domain:
+    virtualiser = graph.add_domain(
+        name, f"services/serial/{program}", "serial_virt_config_t", Priority.VIRTUALISER
+    )
+    virtualiser.config = {"clients": [], "client_count": client_count}
     return virtualiser
 
 
+def _share_keyboard(graph: Graph, rx: Domain, tx: Domain) -> None:
+    keyboard = graph.add_region(f"{rx.name}.keyboard", PAGE_BYTES)
+    for domain, channel in zip((rx, tx), graph.connect(rx, tx), strict=True):
+        domain.config["keyboard"] = domain.map(keyboard, writable=domain is rx)
+        domain.config["other_virtualiser"] = channel
+
+
 def wire(graph: Graph, clients: list[Client]) -> None:
+    is_shared = len(clients) > 1
+    clients = sorted(clients, key=lambda client: not client.app.reads_console)
     driver = graph.add_driver("serial", "serial_driver_config_t", Priority.DRIVER)
-    tx = _add_virtualiser(graph, "tx", len(clients))
+    tx = _add_virtualiser(
+        graph, "serial_tx", "tx_tagging" if is_shared else "tx_virt", len(clients)
+    )
+    tx.config["state"] = graph.private(tx, "state")
+    tx.config["names"] = [app.name.encode() for app, _ in clients]
+    tx.config["crlf"] = clients[0].domain.config["crlf"]
     tx.config["driver"], driver.config["tx"] = _queue(graph, tx, driver)
     for _, client in clients:
         client.config["console_tx"], from_client = _queue(graph, client, tx)
@@ -46,8 +57,11 @@ def wire(graph: Graph, clients: list[Client]) -> None:
         tx.config["clients"].append(from_client)
 
     if readers := [client for app, client in clients if app.reads_console]:
-        rx = _add_virtualiser(graph, "rx", len(readers))
+        program = "rx_switching" if is_shared else "rx_virt"
+        rx = _add_virtualiser(graph, "serial_rx", program, len(readers))
         driver.config["rx"], rx.config["driver"] = _queue(graph, driver, rx)
         for client in readers:
             to_client, client.config["console_rx"] = _queue(graph, rx, client)
             rx.config["clients"].append(to_client)
+        if is_shared:
+            _share_keyboard(graph, rx, tx)

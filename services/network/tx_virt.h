@@ -1,0 +1,164 @@
+/*
+ * All of a Tx virtualiser but its policy, which is the choice of whose frame goes next. Policies
+ * keep the same state, so one can be restarted as another while frames flow.
+ *
+ * Maps:   each client's transmit buffers, read-only; a connection to each client and to the driver.
+ *         With several clients, also the receive buffers, for frames from one to another.
+ * Trusts: the driver and the Rx virtualiser. No client.
+ * State:  which buffers are in flight. None can be sent twice at once, and the driver's queue has
+ *         room for all of them, so no client can crowd another out.
+ * Bounds: one wake-up takes no more descriptors from a client than it has buffers.
+ */
+#pragma once
+
+#include <arch.h>
+#include <string.h>
+
+#include "lib/net_status.h"
+#include "lib/net_step.h"
+#include "lib/pd.h"
+#include "services/network/config.h"
+
+static const net_tx_virt_config_t *const config = PD_CONFIG;
+static const net_tx_client_t *clients_end;
+static bool has_local_frames;
+
+#define FOR_EACH_CLIENT(client)                                                                    \
+    for (const net_tx_client_t *(client) = config->clients; (client) < clients_end; (client)++)
+
+/* The policy. It calls send_next, for a client at most as often as that has buffers. */
+static void send_by_policy(void);
+
+/* Copies a frame to the Rx virtualiser if another client wants it. True if nobody else does. */
+static bool switch_locally(const uint8_t *frame, uint16_t len)
+{
+    bool to_group = frame[0] & NET_MAC_GROUP_BIT;
+    bool to_client = false;
+    FOR_EACH_CLIENT(client) {
+        to_client |= memcmp(frame, client->mac, NET_MAC_BYTES) == 0;
+    }
+    has_local_frames |= to_group || to_client;
+    net_descriptor_t copy;
+    if ((to_group || to_client) && net_step_take(&config->local.free, &copy)) {
+        uint64_t offset = copy.io_or_offset - config->rx_buffers.io_address;
+        memcpy(config->rx_buffers.start + offset, frame, len);
+        PD_REQUIRE(net_step_put(&config->local.active, copy.io_or_offset, len));
+    }
+    return to_client;
+}
+
+/* True if the device is to have it. */
+static bool prepare(const net_tx_client_t *client, uint64_t offset, uint16_t len)
+{
+    if (len < NET_FRAME_BYTES_MIN || len > NET_FRAME_BYTES_MAX) {
+        client->status->bad_lengths++;
+        return false;
+    }
+    uint8_t *frame = client->wire.start + offset;
+    if (client->copied) { /* So that the client cannot change what we are about to check. */
+        memcpy(frame, client->buffers.start + offset, len);
+    }
+    if (!client->any_source && memcmp(frame + NET_MAC_BYTES, client->mac, NET_MAC_BYTES) != 0) {
+        client->status->forged++;
+        return false;
+    }
+    client->status->frames++;
+    cache_clean(frame, len);
+    return config->client_count == 1 || !switch_locally(frame, len);
+}
+
+/* Deals with the client's next descriptor. Returns the bytes to charge for it; 0 if it has none. */
+static uint16_t send_next(const net_tx_client_t *client)
+{
+    net_descriptor_t frame;
+    if (!net_step_take(&client->connection.active, &frame)) {
+        return 0;
+    }
+    uint64_t offset = frame.io_or_offset;
+    if (frame.oid != 0 || !net_offset_is_valid(offset, client->connection.active.capacity) ||
+        client->state->in_flight[offset / NET_BUFFER_BYTES]) {
+        client->status->bad_descriptors++;
+    } else if (prepare(client, offset, frame.len)) {
+        STEP_STORE(&client->state->in_flight[offset / NET_BUFFER_BYTES], true);
+        STEP_STORE(config->frames_in_flight, *config->frames_in_flight + 1);
+        PD_REQUIRE(
+            net_step_put(&config->driver.active, client->wire.io_address + offset, frame.len));
+    } else {
+        net_step_put(&client->connection.free, offset, 0);
+    }
+    step_commit();
+    return frame.len < NET_FRAME_BYTES_MIN ? NET_FRAME_BYTES_MIN : frame.len;
+}
+
+static void give_back(uint64_t io_address)
+{
+    FOR_EACH_CLIENT(client) {
+        uint64_t offset = io_address - client->wire.io_address;
+        if (offset < client->wire.bytes) {
+            STEP_STORE(&client->state->in_flight[offset / NET_BUFFER_BYTES], false);
+            STEP_STORE(config->frames_in_flight, *config->frames_in_flight - 1);
+            /* Fails only if the client has spoilt its own queue, and then the loss is its own. */
+            net_step_put(&client->connection.free, offset, 0);
+            return;
+        }
+    }
+    pd_panic("the driver gave back a buffer that belongs to no client");
+}
+
+static void serve(void)
+{
+    do {
+        for (net_descriptor_t sent; net_step_take(&config->driver.free, &sent); step_commit()) {
+            give_back(sent.io_or_offset);
+        }
+    } while (!net_request_signal(&config->driver.free));
+
+    /* Asking first costs at most a spare signal, and needs no loop that a client could prolong. */
+    FOR_EACH_CLIENT(client) {
+        net_request_signal(&client->connection.active);
+    }
+    send_by_policy();
+
+    FOR_EACH_CLIENT(client) {
+        if (net_take_signal_request(&client->connection.free)) {
+            microkit_notify(client->connection.channel);
+        }
+    }
+    if (net_take_signal_request(&config->driver.active)) {
+        microkit_notify(config->driver.channel);
+    }
+    if (has_local_frames) { /* Even if it had no buffer for them: that makes it reclaim some. */
+        has_local_frames = false;
+        microkit_notify(config->local.channel);
+    }
+}
+
+/* PD_ATTACH: the client's buffers are free, but for those that the driver will yet give back. */
+microkit_msginfo protected(microkit_channel channel, microkit_msginfo request)
+{
+    (void)request;
+    FOR_EACH_CLIENT(client) {
+        if (client->connection.channel != channel) {
+            continue;
+        }
+        net_reset(&client->connection);
+        for (uint64_t index = 0; index < client->connection.free.capacity; index++) {
+            if (!client->state->in_flight[index]) {
+                net_enqueue(&client->connection.free, index * NET_BUFFER_BYTES, 0);
+            }
+        }
+    }
+    return microkit_msginfo_new(0, 0);
+}
+
+void init(void)
+{
+    clients_end = config->clients + config->client_count;
+    serve();
+}
+
+void notified(microkit_channel channel)
+{
+    (void)channel;
+    serve();
+}

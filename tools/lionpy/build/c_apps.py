@@ -1,0 +1,49 @@
+"""Apps in C: their own sources, c-runtime/, and the port's network stack with no interpreter."""
+
+import subprocess
+from pathlib import Path
+
+from lionpy.build.libraries import libraries
+from lionpy.build.ninja_file import NinjaFile
+from lionpy.build.sources import source
+from lionpy.build.variant import Variant, compiler
+from lionpy.messages import UserError, emit
+from lionpy.places import ROOT
+
+RUNTIME = ROOT / "c-runtime"
+OBJECT = "c-runtime.o"
+_FROM_PORT = ("net/", "clock.c", "random.c", "freestanding/libc_support.c")
+_FROM_LWIP = ("core/", "ipv4/", "ipv6/", "mdns/", "netif/")
+
+
+def app_flags(variant: Variant) -> list[str]:
+    """For an app's own sources."""
+    return [f"-I{RUNTIME}/include", *variant.flags, "-include", f"{RUNTIME}/include/posix.h"]
+
+
+def add_c_runtime(plan: NinjaFile, variant: Variant, port: list[str], common: list[str]) -> None:
+    """`port` is the objects of MicroPython's program, and `common` those of every PD."""
+    flags = [*variant.flags, "-I.", f"-I{ROOT}/micropython-port", *variant.own_flags]
+    flags += [f"-isystem{source('micropython')}", *(f for each in libraries() for f in each.flags)]
+    shared = [f"compile/micropython-port/{name}" for name in _FROM_PORT]
+    shared += [f"compile/{name}" for name in _FROM_LWIP]
+    objects = [name for name in port if name.startswith(tuple(shared))]
+    stdio = ROOT / "hosted/c_stdio.c" if variant.kernel == "hosted" else RUNTIME / "board/stdio.c"
+    own = [plan.compile(path, flags, objects) for path in (*sorted(RUNTIME.glob("*.c")), stdio)]
+    target = [flag for flag in variant.link_flags if flag.startswith(("--target", "--ld-path"))]
+    plan.link(OBJECT, [*own, *objects, *common], [*target, "-r", "-nostdlib", "-Wl,--unique"])
+
+
+def build_c_app(variant: Variant, folder: Path, output: Path) -> None:
+    from lionpy.build.programs import plan_programs  # which imports this module
+
+    plan_programs(variant, nfs=False).build([OBJECT], f"for {variant.name}")
+    checks = [flag for flag in variant.own_flags if not flag.startswith("-W")]
+    command: list[str | Path] = [compiler(), *app_flags(variant), *checks, "-Wall", f"-I{folder}"]
+    command += [*sorted(folder.resolve().rglob("*.c")), variant.folder / OBJECT, *variant.libraries]
+    command += [*variant.link_flags, "-o", output]
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+    if done.stderr:
+        emit(done.stderr.rstrip())
+    if done.returncode != 0:
+        raise UserError(f"could not compile the C app in {folder}")

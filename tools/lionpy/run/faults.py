@@ -1,0 +1,38 @@
+"""Turns the address of an instruction into its function and line."""
+
+import contextlib
+import os
+import subprocess
+from pathlib import Path
+
+from lionpy.build.programs import file_name
+from lionpy.messages import UserError
+from lionpy.places import ROOT, program
+from lionpy.run.qemu import fd_path
+from lionpy.wiring.graph import Graph
+
+
+class Symbols:
+    """It keeps the programs' files open, so it outlasts their folder."""
+
+    def __init__(self, graph: Graph, folder: Path) -> None:
+        self.programs = {each.name: [each.program, *each.choices] for each in graph.domains}
+        self._files = {
+            name: os.open(folder / file_name(name), os.O_RDONLY)
+            for name in set().union(*self.programs.values())
+        }
+
+    def describe(self, domain: str, choice: int, address: int) -> str:
+        """Nothing, if the address is in no function."""
+        file = self._files[self.programs[domain][choice]]
+        with contextlib.suppress(UserError):  # The fault matters more than a missing tool.
+            tool = program("llvm-symbolizer-19", "llvm-symbolizer", package="llvm-19")
+            command = [tool, "--no-debuginfod", "--output-style=GNU", "-fe", fd_path(file)]
+            lines = subprocess.run(
+                [*command, hex(address)], pass_fds=[file], capture_output=True, check=False
+            ).stdout.decode(errors="replace")
+            function, line, *_ = [*lines.splitlines(), "??", "??"]
+            if function != "??":
+                place = line.partition(" (discriminator")[0].removeprefix(f"{ROOT}/")
+                return f" in {function}" + ("" if place.endswith(":0") else f" ({place})")
+        return ""

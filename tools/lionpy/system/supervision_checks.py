@@ -1,0 +1,50 @@
+"""Whether budgets, channels and transmit settings make sense together."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from lionpy.system.board import Board
+from lionpy.system.problems import Problem, nearest
+from lionpy.system.schema import SystemFile
+from lionpy.system.supervision import BUDGET_US_MIN
+from lionpy.system.values import MIB, format_size
+
+APP_CHANNELS_MAX = 16  # as in micropython-port/config.h
+CHANNEL_BYTES_MAX = 16 * MIB
+
+
+def check_budgets(file: SystemFile, _board: Board, _: Path) -> Iterator[Problem]:
+    for table, parts in (("apps", file.apps), ("services", file.services)):
+        for name, part in parts.items():
+            if part.cpu and part.cpu.budget_us < BUDGET_US_MIN:
+                what = f"the budget is less than {BUDGET_US_MIN} µs in each period"
+                yield Problem((table, name, "cpu"), what, "raise the budget, or the period")
+
+
+def check_channels(file: SystemFile, _board: Board, _: Path) -> Iterator[Problem]:
+    counts = dict.fromkeys(file.apps, 0)
+    for name, channel in file.channels.items():
+        place = ("channels", name)
+        for key, app in (("from", channel.sender), ("to", channel.receiver)):
+            if app not in counts:
+                yield Problem((*place, key), f'there is no app "{app}"', nearest(app, counts))
+            counts[app] += 1
+            if counts[app] > APP_CHANNELS_MAX:
+                what = f'app "{app}" has too many channels'
+                yield Problem((*place, key), what, f"give it at most {APP_CHANNELS_MAX}")
+        if channel.sender == channel.receiver:
+            yield Problem((*place, "to"), "a channel joins two different apps", "name another app")
+        if channel.depth * channel.size > CHANNEL_BYTES_MAX:
+            fix = f"keep depth times size to {format_size(CHANNEL_BYTES_MAX)}"
+            yield Problem(place, f'channel "{name}" needs too much memory', fix)
+
+
+def check_transmit(file: SystemFile, _board: Board, _: Path) -> Iterator[Problem]:
+    if any(app.system == "control" for app in file.apps.values()):
+        return  # Any policy may be swapped in.
+    for name, app in file.apps.items():
+        for key in ("priority", "bandwidth"):
+            if app.network and getattr(app.network, key) and file.transmit.policy != key:
+                what = f'the transmit policy "{file.transmit.policy}" takes no notice of {key}'
+                fix = f'add a table [transmit] with policy = "{key}"'
+                yield Problem(("apps", name, "network", key), what, fix)

@@ -1,0 +1,89 @@
+"""Places each PD as the system file says, and tells the supervisor of them all. It comes last."""
+
+from lionpy.system.problems import Problem, nearest
+from lionpy.system.supervision import CORES_MAX, Placement
+from lionpy.wiring.apps import Client
+from lionpy.wiring.graph import Graph
+from lionpy.wiring.parts import Domain, Kind, Priority, entry_of
+
+EVERY_SERVICE = "all"
+RESTART_POLICIES = ["never", "on-failure", "always"]  # restart_policy_t
+GRANTS = [None, "observe", "control"]  # supervisor_grant_t
+
+
+def _place(domain: Domain, placement: Placement) -> None:
+    if domain.priority != Priority.IDLE:
+        domain.core = placement.core
+        if placement.cpu:
+            domain.time_slice_us, domain.period_us = placement.cpu.budget_us, placement.cpu.period
+    suffix = "".join(f"+{each}" for each in sorted(set(placement.harden)))
+    domain.program += suffix
+    domain.choices = [program + suffix for program in domain.choices]
+
+
+def _place_services(graph: Graph) -> None:
+    services = {each.name: each for each in graph.domains if each.kind != Kind.APP}
+    placements = graph.system.services
+    for name in placements.keys() - {EVERY_SERVICE, *services}:
+        fix = nearest(name, [EVERY_SERVICE, *services])
+        what = f'this system has no service or driver "{name}"'
+        raise graph.system.refusal(Problem(("services", name), what, fix))
+    common = placements.get(EVERY_SERVICE, Placement())
+    for name, domain in services.items():
+        own = placements.get(name, common)
+        _place(domain, common.model_copy(update={k: getattr(own, k) for k in own.model_fields_set}))
+
+
+def _idle_every_core(graph: Graph) -> None:
+    for idle in [each for each in graph.children if each.priority == Priority.IDLE]:
+        for core in range(1, CORES_MAX):
+            twin = graph.add_domain(f"{idle.name}{core}", idle.program, idle.config_type, 0)
+            twin.core, twin.config, twin.time_slice_us = core, idle.config, idle.time_slice_us
+            twin.may_call_firmware = idle.may_call_firmware
+
+
+def _check_priorities(graph: Graph) -> None:
+    for caller, callee in graph.channels:
+        if caller.may_call and caller.domain.priority >= callee.domain.priority:
+            what = f"the app must rank below {callee.domain.name}, which it calls"
+            fix = f"keep its priority under {int(callee.domain.priority)}"
+            raise graph.system.refusal(Problem(("apps", caller.domain.name, "priority"), what, fix))
+
+
+def _let_signal(graph: Graph, timer: Domain) -> None:
+    for index, (near, far) in enumerate(graph.channels):
+        if (near.domain, far.domain) == (timer, graph.supervisor):
+            graph.channels[index] = near._replace(may_notify=True), far._replace(may_notify=True)
+
+
+def wire(graph: Graph, clients: list[Client]) -> None:
+    apps = {domain: app.settings for app, domain in clients}
+    for domain, settings in apps.items():
+        _place(domain, settings)
+        for disk in domain.config["disks"]:
+            if "connection" in disk:
+                graph.let_attach(domain, disk["connection"]["channel"])
+    _place_services(graph)
+    _check_priorities(graph)
+    if graph.is_multicore:
+        _idle_every_core(graph)
+    timer = graph.named("timer_driver")
+    _let_signal(graph, timer)
+    graph.supervisor.config |= {
+        "timer": graph.children.index(timer),
+        "child_count": len(graph.children),
+        "children": [
+            {
+                "name": child.name.encode(),
+                "entries": [entry_of(each) for each in (child.program, *child.choices)],
+                "restart": RESTART_POLICIES.index(
+                    apps[child].restart if child in apps else "always"
+                ),
+                "grant": GRANTS.index(apps[child].system if child in apps else None),
+                "kind": child.kind,
+                "priority": child.priority,
+                "core": child.core,
+            }
+            for child in graph.children
+        ],
+    }
