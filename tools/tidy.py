@@ -1,4 +1,4 @@
-"""Runs clang-tidy on all our C, with the flags that the build gives each file."""
+"""Runs clang-tidy on all our C, or on the files named, with the flags that the build gives each file."""
 
 import json
 import os
@@ -7,6 +7,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from lionpy.build.c_apps import app_flags
 from lionpy.build.programs import all_programs, file_name, plan_programs
 from lionpy.build.variant import Variant, board_variant, hosted_variant
 from lionpy.places import ROOT, program
@@ -25,9 +26,11 @@ def main() -> int:
     commands = commands_of(hosted) | commands_of(board_variant(load_board(DEFAULT_BOARD), None))
     ours = list(ROOT.glob("[a-z]*/**/*.c"))
     for path in ours:
-        arguments = " ".join(["cc", *hosted.flags, "-c", str(path)])
+        flags = app_flags(hosted) if "apps" in path.relative_to(ROOT).parts else hosted.flags
+        arguments = " ".join(["cc", *flags, "-c", str(path)])
         commands.setdefault(path, {"directory": str(ROOT), "file": str(path), "command": arguments})
     (ROOT / "compile_commands.json").write_text(json.dumps([commands[path] for path in ours]))
+    ours = [Path(name).resolve() for name in sys.argv[1:]] or ours
     tidy = [program("clang-tidy-19", package="clang-tidy-19"), "--quiet", "-p", str(ROOT)]
 
     def check(path: Path) -> bool:

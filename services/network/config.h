@@ -5,7 +5,8 @@
 typedef struct {
     net_connection_t connection; /* to its copier, if it has one */
     uint8_t mac[6];
-    uint32_t buffers_max; /* that it may hold at once */
+    uint32_t buffers_max;      /* that it may hold at once */
+    struct net_status *status; /* NULL if its copier keeps the counts */
 } net_rx_client_t;
 
 typedef struct {

@@ -60,10 +60,15 @@ static void route(uint64_t offset, uint16_t len, bool local)
     uint32_t references = 0;
     for (uint32_t index = 0; index < config->client_count; index++) {
         const net_rx_client_t *client = &config->clients[index];
-        if (is_for(frame, client->mac, local) && held_counts[index] < client->buffers_max &&
-            net_step_put(&client->connection.active, offset, len)) {
-            references |= 1U << index;
-            held_counts[index]++;
+        if (!is_for(frame, client->mac, local)) {
+            continue;
+        }
+        bool put = held_counts[index] < client->buffers_max &&
+                   net_step_put(&client->connection.active, offset, len);
+        references |= (uint32_t)put << index;
+        held_counts[index] += put;
+        if (client->status != NULL) {
+            ++*(put ? &client->status->frames : &client->status->undelivered);
         }
     }
     if (references == 0) {

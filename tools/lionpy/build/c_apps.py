@@ -40,6 +40,7 @@ def build_c_app(variant: Variant, folder: Path, output: Path) -> None:
     plan_programs(variant, nfs=False).build([OBJECT], f"for {variant.name}")
     checks = [flag for flag in variant.own_flags if not flag.startswith("-W")]
     command: list[str | Path] = [compiler(), *app_flags(variant), *checks, "-Wall", f"-I{folder}"]
+    command += ["-Wno-deprecated-non-prototype"]  # posix.h must suit either form of main
     command += [*sorted(folder.resolve().rglob("*.c")), variant.folder / OBJECT, *variant.libraries]
     command += [*variant.link_flags, "-o", output]
     done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)

@@ -132,19 +132,21 @@ def _add_copier(graph: Graph, shared: Shared, app: App, client: Domain) -> Confi
 
 def _add_direct_path(graph: Graph, shared: Shared, app: App, client: Domain) -> Config:
     to_client, from_virtualiser = _connection(graph, shared.rx, client, UNCOPIED_RX_BUFFERS)
-    shared.rx.config["clients"].append(
-        {"connection": to_client, "mac": list(app.mac), "buffers_max": UNCOPIED_RX_BUFFERS}
-    )
-    return {"rx": from_virtualiser, "rx_buffers": client.region(shared.rx_buffers, writable=False)}
+    entry = {"connection": to_client, "mac": list(app.mac), "buffers_max": UNCOPIED_RX_BUFFERS}
+    shared.rx.config["clients"].append(entry)
+    status = _status(graph, shared.rx, entry, f"status.{app.name}")
+    return {
+        "rx": from_virtualiser,
+        "rx_buffers": client.region(shared.rx_buffers, writable=False),
+        "copier_status": client.map(status, writable=False),
+    }
 
 
 def _add_receive_path(
     graph: Graph, shared: Shared, app: App, network: Network, client: Domain
 ) -> Config:
-    rx_status = client.map(shared.rx_status, writable=False)
     config: Config = {
-        "rx_virt_status": rx_status,
-        "copier_status": rx_status,
+        "rx_virt_status": client.map(shared.rx_status, writable=False),
         "driver_status": client.map(shared.driver_status, writable=False),
     } | (_add_copier if network.copier else _add_direct_path)(graph, shared, app, client)
     graph.let_attach(client, config["rx"]["channel"])
