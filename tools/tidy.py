@@ -1,4 +1,4 @@
-"""Runs clang-tidy on all our C, or on the files named, with the flags that the build gives each file."""
+"""Runs clang-tidy on all our C, or the files named, with the flags that the build gives each."""
 
 import json
 import os
