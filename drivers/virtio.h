@@ -34,7 +34,9 @@ enum {
 #define VIRTQ_NEXT 1U
 #define VIRTQ_DEVICE_WRITES 2U
 #define VIRTQ_NO_NOTIFY 1U
+#ifndef VIRTQ_SIZE
 #define VIRTQ_SIZE 256
+#endif
 
 typedef struct {
     uint64_t io_address;

@@ -4,6 +4,9 @@
 
 typedef struct {
     device_t device;
+    uint8_t soc; /* the channel for lib/soc.h, on a board that needs it */
+    uint8_t timer;
+    uint32_t clock_hz;
     dma_region_t dma; /* for the device's ring */
     region_t state;
     block_connection_t virt;

@@ -4,5 +4,6 @@
 
 typedef struct {
     device_t device;
+    uint8_t soc;            /* the channel for lib/soc.h, on a board that needs it */
     uint64_t *deadlines_ns; /* private state: one for each channel, 0 for none */
 } timer_driver_config_t;
