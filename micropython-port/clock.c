@@ -3,10 +3,12 @@
 #include "py/mphal.h"
 
 #include "lib/rtc.h"
+#include "lib/system_time.h"
 #include "lib/timer.h"
 #include "micropython-port/app.h"
 
 static uint64_t time_at_reset_ns;
+static uint64_t system_time_seen_ns;
 
 void clock_init(void)
 {
@@ -17,13 +19,30 @@ void clock_init(void)
     }
 }
 
+static void follow_system_time(void)
+{
+    const struct system_time *system = app_config->peripherals.system_time;
+    if (system != NULL && system->at_reset_ns != system_time_seen_ns) {
+        time_at_reset_ns = system_time_seen_ns = system->at_reset_ns;
+    }
+}
+
 void clock_set_ns(uint64_t time_ns)
 {
+    const app_peripherals_config_t *granted = &app_config->peripherals;
+    follow_system_time();
     time_at_reset_ns = time_ns - timer_now_ns();
+    if (granted->may_set_time) {
+        granted->system_time->at_reset_ns = time_at_reset_ns;
+        if (granted->rtc != APP_NO_CHANNEL) {
+            pd_call(granted->rtc, RTC_SET_TIME, time_ns / NS_PER_S);
+        }
+    }
 }
 
 uint64_t mp_hal_time_ns(void)
 {
+    follow_system_time();
     return time_at_reset_ns + timer_now_ns();
 }
 

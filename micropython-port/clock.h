@@ -5,5 +5,5 @@
 /* Reads the time of day once. From then on it follows the processor's counter. */
 void clock_init(void);
 
-/* For this app alone, until power goes. */
+/* For the whole system if this app may set its time. Otherwise for this app, until power goes. */
 void clock_set_ns(uint64_t time_ns);

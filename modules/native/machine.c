@@ -7,6 +7,7 @@
 #include "modules/native/module.h"
 
 #include "lib/timer.h"
+#include "lib/watchdog.h"
 #include "micropython-port/app.h"
 #include "micropython-port/clock.h"
 
@@ -25,6 +26,11 @@ static MP_DEFINE_CONST_FUN_OBJ_0(soft_reset_obj, machine_soft_reset);
 
 static mp_obj_t machine_reset_cause(void)
 {
+    uint8_t watchdog = app_config->peripherals.watchdog;
+    if (app_reset_cause() == APP_RESET_POWER && watchdog != 0) {
+        pd_call(watchdog, WATCHDOG_CAUSED_RESET, 0);
+        return mp_obj_new_int(microkit_mr_get(0) ? APP_RESET_WATCHDOG : APP_RESET_POWER);
+    }
     return mp_obj_new_int(app_reset_cause());
 }
 static MP_DEFINE_CONST_FUN_OBJ_0(reset_cause_obj, machine_reset_cause);
@@ -121,6 +127,8 @@ static const mp_rom_map_elem_t machine_globals_table[] = {
     {MP_ROM_QSTR(MP_QSTR_RTC), MP_ROM_PTR(&rtc_type)},
     {MP_ROM_QSTR(MP_QSTR_Timer), MP_ROM_PTR(&machine_soft_timer_type)},
     {MP_ROM_QSTR(MP_QSTR_WDT), MP_ROM_PTR(&machine_watchdog_type)},
+    {MP_ROM_QSTR(MP_QSTR_I2C), MP_ROM_PTR(&machine_i2c_bus_type)},
+    {MP_ROM_QSTR(MP_QSTR_Pin), MP_ROM_PTR(&machine_gpio_pin_type)},
     {MP_ROM_QSTR(MP_QSTR_PinBase), MP_ROM_PTR(&machine_pinbase_type)},
     {MP_ROM_QSTR(MP_QSTR_Signal), MP_ROM_PTR(&machine_signal_type)},
     {MP_ROM_QSTR(MP_QSTR_time_pulse_us), MP_ROM_PTR(&machine_time_pulse_us_obj)},

@@ -1,13 +1,20 @@
-/* The parts of `machine` that go by the clock. */
+/* The parts of `machine` that have files of their own. */
 #pragma once
 
 #include "py/obj.h"
 
 extern const mp_obj_type_t machine_soft_timer_type, machine_watchdog_type;
+extern const mp_obj_type_t machine_i2c_bus_type, machine_gpio_pin_type;
 
-/* Schedules due timers' callbacks, and resets the app if its watchdog is hungry. */
+/* Schedules the callbacks of timers and pins, and resets the app if its watchdog is hungry. */
 void machine_poll(void);
 uint64_t machine_due_ns(void);
 
-/* For a new interpreter. */
+/* For a new interpreter: forgets every timer, pin handler and I2C transfer. */
 void machine_stop_timers(void);
+
+/* For those three. */
+bool machine_pins_have_edges(void);
+void machine_pins_schedule(void);
+void machine_pins_forget(void);
+void machine_i2c_forget(void);

@@ -3,6 +3,7 @@
 #include "modules/native/module.h"
 
 #include "lib/timer.h"
+#include "lib/watchdog.h"
 #include "micropython-port/app.h"
 
 enum {
@@ -29,15 +30,20 @@ void machine_stop_timers(void)
 {
     MP_STATE_PORT(running_timers) = NULL;
     next_timer_ns = watchdog_due_ns = TIME_NEVER;
+    machine_pins_forget();
+    machine_i2c_forget();
 }
 
 uint64_t machine_due_ns(void)
 {
-    return MIN(next_timer_ns, watchdog_due_ns);
+    return machine_pins_have_edges() ? 0 : MIN(next_timer_ns, watchdog_due_ns);
 }
 
 void machine_poll(void)
 {
+    if (machine_pins_have_edges()) {
+        machine_pins_schedule();
+    }
     uint64_t now_ns = machine_due_ns() == TIME_NEVER ? 0 : timer_now_ns();
     if (now_ns >= watchdog_due_ns) {
         watchdog_due_ns = TIME_NEVER;
@@ -142,7 +148,12 @@ MP_DEFINE_CONST_OBJ_TYPE(machine_soft_timer_type, MP_QSTR_Timer, MP_TYPE_FLAG_NO
 static mp_obj_t watchdog_feed(mp_obj_t self)
 {
     (void)self;
+    if (app_config->peripherals.watchdog != 0) {
+        pd_call(app_config->peripherals.watchdog, WATCHDOG_FEED, watchdog_timeout_ns);
+        return mp_const_none;
+    }
     watchdog_due_ns = timer_now_ns() + watchdog_timeout_ns;
+    app_back_watchdog_up(watchdog_due_ns);
     return mp_const_none;
 }
 static MP_DEFINE_CONST_FUN_OBJ_1(watchdog_feed_obj, watchdog_feed);
