@@ -15,6 +15,10 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--board", help="run the tests that name no board on this one")
+
+
 @functools.cache
 def _compile_for(kernel):
     """Once, up front, so that no test's patience has to cover a cold build."""
@@ -24,11 +28,12 @@ def _compile_for(kernel):
 
 @pytest.fixture(scope="session", params=list(KERNEL_OPTIONS))
 def kernel(request):
-    """The options that choose each kernel in turn."""
+    """The options that choose each kernel in turn. A later --board overrides theirs."""
     if request.param == "sel4" and not find_sdk():
         pytest.skip("seL4 NOT TESTED: there is no Microkit SDK (run `make sdk`)")
     _compile_for(request.param)
-    return KERNEL_OPTIONS[request.param]
+    board = request.config.getoption("--board")
+    return KERNEL_OPTIONS[request.param] + (["--board", board] if board else [])
 
 
 @pytest.fixture

@@ -1,16 +1,23 @@
 """The images behind a system's disks."""
 
+import contextlib
+import io
+import json
 import os
+from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lionpy.messages import UserError, say
-from lionpy.run.qemu import fd_path
+from lionpy.places import scratch
+from lionpy.run.qemu import Qemu, fd_path
+from lionpy.system.board import Board
 from lionpy.system.model import System
-from lionpy.system.values import MIB, format_size
+from lionpy.system.values import GIB, KIB, MIB, format_size
 
 BLANK_DISK_BYTES = 64 * MIB
+NO_CARD = "none"
 
 
 class Drives(NamedTuple):
@@ -18,14 +25,68 @@ class Drives(NamedTuple):
     files: list[int]
 
 
-def _drive(image: str, *, writable: bool) -> str:
-    if image.startswith("json:"):  # QEMU's own description of a chain of block drivers
-        return f"file={image.replace(',', ',,')}"
+def _existing(image: str) -> Path:
     path = Path(image).absolute()
     if not path.exists() or path.is_dir():
         raise UserError(f"there is no disk image {image}; `lionpy disk create` makes one")
-    read_only = "off" if writable and os.access(path, os.W_OK) else "on"
-    return f"file={str(path).replace(',', ',,')},format=raw,readonly={read_only}"
+    return path
+
+
+def _drive(image: str, number: int, *, writable: bool) -> list[str]:
+    if image.startswith("json:"):  # QEMU's own description of a chain of block drivers
+        drive = f"file={image.replace(',', ',,')}"
+    else:
+        path = _existing(image)
+        read_only = "off" if writable and os.access(path, os.W_OK) else "on"
+        drive = f"file={str(path).replace(',', ',,')},format=raw,readonly={read_only}"
+    # By default QEMU would pause the machine when the host's disk is full.
+    return ["-drive", f"{drive},if=none,id=disk{number},werror=report"]
+
+
+def _card_file(path: Path, *, writable: bool) -> dict[str, Any]:
+    if not os.access(path, os.W_OK):
+        raise UserError(f"QEMU's SD card needs an image that it could write; copy {path}")
+    with path.open("rb") as file:
+        size = file.seek(0, os.SEEK_END)
+    unit = 256 * KIB if size <= 2 * GIB else 512 * KIB  # in which a card tells its size
+    if size % unit or not size:
+        raise UserError(
+            f"an SD card's size is a multiple of {format_size(unit)};"
+            f" to round {path} up, run: truncate -s {size // unit * unit + unit} {path}"
+        )
+    driver = "host_device" if path.is_block_device() else "file"
+    return {"driver": driver, "filename": str(path), "locking": "auto" if writable else "off"}
+
+
+def _card(image: str, number: int, *, writable: bool) -> list[str]:
+    if image == NO_CARD:
+        return []
+    if image.startswith("json:"):
+        try:
+            chain = dict(json.loads(image.removeprefix("json:")))
+        except (ValueError, TypeError):
+            raise UserError(f"{image} does not describe a chain of block drivers") from None
+    else:
+        chain = {"driver": "raw", "file": _card_file(_existing(image), writable=writable)}
+    return ["-blockdev", json.dumps(chain | {"node-name": f"disk{number}"})]
+
+
+def _passing_disk(number: int, contents: str | None, *, writable: bool) -> int:
+    """Return an open image that has no name."""
+    if contents is None:
+        size = format_size(BLANK_DISK_BYTES)
+        say(f"disk {number} is a blank {size} that is LOST at power-off; use --disk to keep it")
+        file = os.memfd_create("blank disk")
+        os.ftruncate(file, BLANK_DISK_BYTES)
+        return file
+    from lionpy.disk.commands import create  # slow to import
+
+    loss = ", and changes are LOST at power-off" if writable else ""
+    say(f"disk {number} is a copy of {os.path.relpath(contents)}{loss}; use --disk for your own")
+    with scratch() as folder, contextlib.redirect_stderr(io.StringIO()):
+        options = {"type": "fat", "size": None, "kernel": None, "sanitize": False}
+        create(Namespace(image=folder / "disk", folder=Path(contents), **options))
+        return os.open(folder / "disk", os.O_RDWR)
 
 
 def attach_disks(system: System, images: Sequence[str]) -> Drives:
@@ -34,17 +95,28 @@ def attach_disks(system: System, images: Sequence[str]) -> Drives:
     for number, image in enumerate(images, 1):
         if number not in numbers:
             raise UserError(f"{image} would be disk {number}, which no app is granted")
+        if f"block{number}" not in system.board.devices:
+            raise UserError(f"{image} would be disk {number}, which {system.board.name} lacks")
     drives = Drives([], [])
     for number in numbers:
+        own = [disk for disk in grants if disk.device == number]
+        writable = any(not disk.readonly for disk in own)
         if number <= len(images):
-            writable = any(not disk.readonly for disk in grants if disk.device == number)
-            drive = _drive(images[number - 1], writable=writable)
+            image = images[number - 1]
         else:
-            size = format_size(BLANK_DISK_BYTES)
-            say(f"disk {number} is a blank {size} that is LOST at power-off; use --disk to keep it")
-            drives.files.append(os.memfd_create("blank disk"))
-            os.ftruncate(drives.files[-1], BLANK_DISK_BYTES)
-            drive = f"file={fd_path(drives.files[-1])},format=raw"
-        # By default QEMU would pause the machine when the host's disk is full.
-        drives.arguments.extend(["-drive", f"{drive},if=none,id=disk{number},werror=report"])
+            contents = next((disk.contents for disk in own if disk.contents), None)
+            drives.files.append(_passing_disk(number, contents, writable=writable))
+            image = fd_path(drives.files[-1])
+        attach = _card if system.board.devices[f"block{number}"].qemu_name else _drive
+        drives.arguments.extend(attach(image, number, writable=writable))
     return drives
+
+
+def insert_cards(board: Board, qemu: Qemu) -> None:
+    """QEMU starts only with a card whose size is a power of two, but takes any that comes later."""
+    slots = {each["device"]: each.get("qdev") for each in qemu.ask("query-block")}
+    for node in qemu.ask("query-named-block-nodes", flat=True):
+        device = board.devices.get(node["node-name"].replace("disk", "block"))
+        if device and device.qemu_name:
+            slot = slots[device.qemu_name]
+            qemu.ask("blockdev-insert-medium", id=slot, **{"node-name": node["node-name"]})

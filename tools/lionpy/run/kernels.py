@@ -2,19 +2,22 @@
 
 import contextlib
 import os
+import shutil
 import signal
 import socket
+import struct
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from lionpy.image import IMAGE_FILE
 from lionpy.messages import UserError
-from lionpy.places import ROOT, SYSTEM_FILE
+from lionpy.places import ROOT, SYSTEM_FILE, scratch
 from lionpy.run.children import child
-from lionpy.run.qemu import Qemu, emulator, fd_path, start_qemu
+from lionpy.run.qemu import Qemu, emulator, fd_path
+from lionpy.run.surroundings import Surroundings, can_reset, start_board
 from lionpy.wiring.graph import Graph
 
 
@@ -24,23 +27,116 @@ class Machine(NamedTuple):
     errors: dict[str, int]
 
 
+def _empty_device_tree() -> bytes:
+    """seL4 reads none, but QEMU's -kernel insists on one, whose root gives its cells' sizes."""
+    names = b"#address-cells\0#size-cells\0"
+    begin, end, attribute, finish = 1, 2, 3, 9
+    cells = [word for name in (0, names.index(b"#size")) for word in (attribute, 4, name, 2)]
+    nodes = struct.pack(">12I", begin, 0, *cells, end, finish)
+    reservations, at_nodes, at_names = 40, 56, 56 + len(nodes)
+    header = (0xD00DFEED, at_names + len(names), at_nodes, at_names, reservations, 17, 16, 0)
+    return struct.pack(">10I16x", *header, len(names), len(nodes)) + nodes + names
+
+
 @contextlib.contextmanager
 def boot_sel4(
     graph: Graph, folder: Path, arguments: Sequence[str], files: Sequence[int]
 ) -> Iterator[Machine]:
-    with (folder / IMAGE_FILE).open("rb") as image:
-        boot = [word.format(image=fd_path(image.fileno())) for word in emulator(graph.board).boot]
-        with start_qemu(graph, [*boot, *arguments], [image.fileno(), *files]) as qemu:
-            yield Machine(qemu, {"QEMU": qemu.errors})
+    (folder / "empty.dtb").write_bytes(_empty_device_tree())
+    with (folder / IMAGE_FILE).open("rb") as image, (folder / "empty.dtb").open("rb") as tree:
+        paths = {"image": fd_path(image.fileno()), "tree": fd_path(tree.fileno())}
+        boot = [word.format(**paths) for word in emulator(graph.board).boot]
+        passed = [image.fileno(), tree.fileno(), *files]
+        with (
+            start_board(graph, [*boot, *arguments], passed, needs_bus=False) as around,
+            around.running(contextlib.nullcontext),
+        ):
+            yield Machine(around.qemu, {"QEMU": around.qemu.errors})
 
 
 def _find_interrupt_controller(qemu: Qemu, type_name: str) -> str:
     return next(
         f"{parent}/{entry['name']}"
-        for parent in ("/machine/unattached", "/machine")
+        for parent in ("/machine/unattached", "/machine", "/machine/soc")
         for entry in qemu.ask("qom-list", path=parent)
         if entry["type"] == f"child<{type_name}>"
     )
+
+
+class HostedKernel:
+    """It can be run again, after a reset of the board."""
+
+    def __init__(self, graph: Graph, folder: Path, around: Surroundings, ram: int) -> None:
+        self.errors, self._far_errors = os.pipe()
+        self._board, self._folder, self._around, self._ram = graph.board, folder, around, ram
+        self._has_run = False
+        self._kept: dict[str, BinaryIO] = {}
+        if can_reset(graph):
+            self._kept = {path.name: path.open("rb") for path in folder.iterdir()}
+
+    @contextlib.contextmanager
+    def _files(self) -> Iterator[Path]:
+        if not self._has_run:
+            self._has_run = True
+            yield self._folder
+            return
+        os.ftruncate(self._ram, 0)  # seL4 would clear it too.
+        os.ftruncate(self._ram, self._board.memory.bytes)
+        with scratch() as folder:
+            for name, file in self._kept.items():
+                shutil.copy(fd_path(file.fileno()), folder / name)
+            yield folder
+
+    @contextlib.contextmanager
+    def run(self) -> Iterator[None]:
+        bus, qtest = self._around.bus, self._around.bus.link
+        controller = emulator(self._board).interrupt_controller
+        relay, far_relay = socket.socketpair()
+        with contextlib.ExitStack() as running:
+            running.enter_context(relay)
+            with self._files() as folder, far_relay:
+                command = [
+                    sys.executable,
+                    "-SB",
+                    "-m",
+                    "hosted.launcher",
+                    str(folder / SYSTEM_FILE),
+                ]
+                command += ["--qtest", str(qtest.fileno()), "--tool", str(far_relay.fileno())]
+                command += ["--interrupt-controller"]
+                command += [_find_interrupt_controller(self._around.qemu, controller)]
+                command += [
+                    "--ram",
+                    str(self._ram),
+                    "--ram-address",
+                    str(self._board.memory.address),
+                ]
+                launcher = running.enter_context(
+                    child(
+                        command,
+                        signal.SIGTERM,
+                        cwd=ROOT,
+                        stdin=subprocess.DEVNULL,
+                        stdout=subprocess.PIPE,
+                        stderr=self._far_errors,
+                        pass_fds=[self._ram, qtest.fileno(), far_relay.fileno()],
+                    )
+                )
+                os.close(self._far_errors)
+                assert launcher.stdout
+                if not launcher.stdout.readline():
+                    complaint = os.read(self.errors, 65536).decode()
+                    raise UserError(f"the hosted kernel failed: {complaint}")
+            bus.link = relay
+            try:
+                yield
+            finally:
+                bus.link = qtest
+                # A new pipe under the old number, so that this ending is not taken for a failure.
+                errors, self._far_errors = os.pipe()
+                running.callback(os.close, os.dup(self.errors))
+                os.dup2(errors, self.errors, inheritable=False)
+                os.close(errors)
 
 
 @contextlib.contextmanager
@@ -50,38 +146,14 @@ def boot_hosted(
     board = graph.board
     ram = os.memfd_create("ram")
     os.ftruncate(ram, board.memory.bytes)
-    qtest, far_qtest = socket.socketpair()
     backend = f"memory-backend-file,id=ram,mem-path={fd_path(ram)},size={board.memory.bytes}"
-    hosted = [
-        *emulator(board).park,
-        "-object",
-        f"{backend},share=on",
-        "-machine",
-        "memory-backend=ram",
-    ]
-    hosted += ["-chardev", f"socket,id=qtest,fd={far_qtest.fileno()}"]
-    hosted += ["-qtest", "chardev:qtest", "-qtest-log", "none"]
-    with start_qemu(graph, [*hosted, *arguments], [ram, far_qtest.fileno(), *files]) as qemu:
-        far_qtest.close()
-        controller = _find_interrupt_controller(qemu, emulator(board).interrupt_controller)
-        command = [sys.executable, "-SB", "-m", "hosted.launcher", str(folder / SYSTEM_FILE)]
-        command += ["--qtest", str(qtest.fileno()), "--interrupt-controller", controller]
-        command += ["--ram", str(ram), "--ram-address", str(board.memory.address)]
-        with child(
-            command,
-            signal.SIGTERM,
-            cwd=ROOT,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            pass_fds=[ram, qtest.fileno()],
-        ) as launcher:
-            assert launcher.stdout and launcher.stderr
-            if not launcher.stdout.readline():
-                raise UserError(f"the hosted kernel failed: {launcher.stderr.read().decode()}")
-            yield Machine(
-                qemu, {"QEMU": qemu.errors, "the hosted kernel": launcher.stderr.fileno()}
-            )
+    hosted = [*emulator(board).park, "-object", f"{backend},share=on"]
+    hosted += ["-machine", "memory-backend=ram"]
+    with start_board(graph, [*hosted, *arguments], [ram, *files], needs_bus=True) as around:
+        kernel = HostedKernel(graph, folder, around, ram)
+        with around.running(kernel.run):
+            errors = {"QEMU": around.qemu.errors, "the hosted kernel": kernel.errors}
+            yield Machine(around.qemu, errors)
 
 
 BOOTERS = {"sel4": boot_sel4, "hosted": boot_hosted}

@@ -6,13 +6,14 @@ import os
 import signal
 import socket
 import subprocess
+import threading
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from lionpy.build.programs import build_listen_backlog
 from lionpy.messages import UserError
-from lionpy.places import program
 from lionpy.run.children import child
+from lionpy.run.newer_qemu import qemu_for
 from lionpy.system.board import Board, Emulator
 from lionpy.system.values import MIB
 from lionpy.wiring.graph import Graph
@@ -30,7 +31,7 @@ def emulator(board: Board) -> Emulator:
 
 
 def find_qemu(board: Board) -> str:
-    return program(emulator(board).program, package=emulator(board).package)
+    return qemu_for(emulator(board))
 
 
 class Qemu:
@@ -47,9 +48,10 @@ class Qemu:
         self.control = control
         self._monitor = monitor
         self._replies = monitor.makefile("rb")
+        self._asking = threading.Lock()
 
     def ask(self, command: str, **arguments: object) -> Any:
-        with contextlib.suppress(ConnectionError):
+        with self._asking, contextlib.suppress(ConnectionError):
             self._monitor.sendall(json.dumps({"execute": command, "arguments": arguments}).encode())
             for reply in map(json.loads, self._replies):
                 if "error" in reply:

@@ -52,9 +52,14 @@ class Emulator:
 class Chip(NamedTuple):
     """A model on an I2C bus of an emulated board."""
 
-    model: str
+    model: str  # empty where an address is only granted
     bus: int
     address: int
+    properties: str = ""  # for QEMU, each after a comma
+
+    @property
+    def name(self) -> str:
+        return f"{self.model}@{f'{self.bus}:' if self.bus != 1 else ''}{self.address:#04x}"
 
 
 @dataclass(frozen=True)
@@ -67,7 +72,13 @@ class Board:
     qemu: Emulator | None
     devices: dict[str, Device]  # by class
     pad_of_pin: dict[int, int]  # each pin that it has, and where its pad's registers are
-    chips: tuple[Chip, ...] = ()
+    chips: tuple[Chip, ...] = ()  # from the command line
+
+    @property
+    def taken_pins(self) -> dict[int, str]:
+        """Those that its own devices use, and the class of each."""
+        pads = ((name, kind) for kind, device in self.devices.items() for name in device.pads)
+        return {pin_number(name) or 0: kind for name, kind in pads}
 
 
 def pin_number(name: str) -> int | None:

@@ -1,8 +1,8 @@
-"""The timer and the time of day. Every app may call both."""
+"""The timer and the time of day, which every app may call; and the board's watchdog."""
 
 from lionpy.wiring.apps import Client
 from lionpy.wiring.graph import Graph
-from lionpy.wiring.parts import Priority
+from lionpy.wiring.parts import PAGE_BYTES, Priority
 
 
 def wire_timer(graph: Graph, clients: list[Client]) -> None:
@@ -13,8 +13,28 @@ def wire_timer(graph: Graph, clients: list[Client]) -> None:
 
 
 def wire_rtc(graph: Graph, clients: list[Client]) -> None:
+    if any(app.settings.set_time for app, _ in clients):
+        page = graph.add_region("system_time", PAGE_BYTES)
+        for app, client in clients:
+            client.config["peripherals"] |= {
+                "system_time": client.map(page, writable=app.settings.set_time),
+                "may_set_time": app.settings.set_time,
+            }
     if "rtc" in graph.board.devices:
         driver = graph.add_driver("rtc", "rtc_driver_config_t", Priority.DRIVER)
-        for _, client in clients:
+        for app, client in clients:
+            if app.settings.set_time:
+                driver.config["setters"] = 1 << driver.channel_count
             channel = graph.connect_caller(client, driver, may_notify_back=False)
             client.config["peripherals"]["rtc"] = channel
+
+
+def wire_watchdog(graph: Graph, clients: list[Client]) -> None:
+    """Even with no client, since the boot loader may have started it."""
+    if "watchdog" in graph.board.devices:
+        driver = graph.add_driver("watchdog", "watchdog_driver_config_t", Priority.DRIVER)
+        driver.config["state"] = graph.private(driver, "state")
+        for app, client in clients:
+            if app.settings.watchdog:
+                channel = graph.connect_caller(client, driver, may_notify_back=False)
+                client.config["peripherals"]["watchdog"] = channel

@@ -3,7 +3,7 @@
 import string
 
 from lionpy.messages import UserError
-from lionpy.system.board import Board
+from lionpy.system.board import Board, Chip
 from lionpy.wiring.parts import PAGE_BYTES, Config, Domain, Region, round_up
 
 
@@ -12,6 +12,7 @@ class Hardware:
         """What it makes is added to `regions`."""
         self.owners: dict[str, Domain] = {}  # of the devices in use, by class
         self.qemu_arguments: list[str] = []  # beyond those of the board's file
+        self.chips: dict[Chip, int | None] = {}  # with the address of its inputs, for a stand-in
         self._board = board
         self._regions = regions
         self._next_dma_address = board.memory.dma_address
@@ -33,14 +34,18 @@ class Hardware:
         self.owners[device_class] = owner
         config = {}
         if device.address is not None:
-            offset = device.address % PAGE_BYTES
-            pages = self._registers(device_class, device.address - offset, offset + device.bytes)
-            config["registers"] = owner.map(pages, writable=True) + offset
+            config["registers"] = self.map_registers(owner, device_class)
         if device.irq is not None:
             config["irq"] = owner.channel_count
             for irq in (device.irq, *device.further_irqs):
                 owner.irqs[owner.new_channel()] = irq
         return config
+
+    def map_registers(self, domain: Domain, device_class: str) -> int:
+        device = self._board.devices[device_class]
+        start, offset = divmod(device.address or 0, PAGE_BYTES)
+        pages = self._registers(device_class, start * PAGE_BYTES, offset + device.bytes)
+        return domain.map(pages, writable=True) + offset
 
     def _registers(self, device_class: str, address: int, size: int) -> Region:
         for region in self._regions:

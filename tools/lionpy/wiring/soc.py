@@ -5,6 +5,7 @@ This comes after every class of device, so that it knows which are in use.
 
 from collections.abc import Iterator
 
+from lionpy.messages import UserError
 from lionpy.system.board import Board, Device, pin_number
 from lionpy.wiring.apps import Client
 from lionpy.wiring.graph import Graph
@@ -47,15 +48,17 @@ def _pad_steps(board: Board, device: Device) -> Iterator[Step]:
 def _wire_set_up(graph: Graph) -> None:
     board, in_use = graph.board, dict(graph.hardware.owners)
     soc = graph.add_driver("soc", "soc_driver_config_t", PRIORITY)
-    soc.config["pads"] = graph.hardware.take(soc, "pads")["registers"]
     soc.config["started"] = graph.private(soc, "state")["start"]
-    windows = {"soc": soc.config["device"]["registers"], "pads": soc.config["pads"]}
+    windows = {kind: graph.hardware.map_registers(soc, kind) for kind in ("pads", "control")}
+    windows["soc"] = soc.config["device"]["registers"]
+    soc.config["pads"] = windows["pads"]
 
     def mapped(address: int) -> int:
-        offsets = {kind: address - (board.devices[kind].address or 0) for kind in windows}
-        return int(
-            next(windows[k] + at for k, at in offsets.items() if 0 <= at < board.devices[k].bytes)
-        )
+        for kind, start in windows.items():
+            offset = address - (board.devices[kind].address or 0)
+            if 0 <= offset < board.devices[kind].bytes:
+                return start + offset
+        raise UserError(f"{board.name}'s file sets {address:#x}, which its set-up cannot reach")
 
     steps: list[Config] = []
     for kind, owner in in_use.items():
