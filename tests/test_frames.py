@@ -245,14 +245,14 @@ def test_an_app_that_wrecks_its_queues_harms_no_other(rings):
 def test_with_no_link_the_repl_works_and_the_address_comes_later(kernel):
     monitor = Monitor()
     with Run("repl", *kernel, *monitor.options, "--qemu", "-S") as run:
-        monitor.ask("set_link", name="nic", up=False)
+        monitor.ask("set_link", name="net", up=False)
         monitor.ask("cont")
         run.console.expect(">>> ")
         run.enter_raw_repl().execute("import network, time; lan = network.LAN()")
         if kernel[1] == "sel4":  # Hosted PDs do not wait for QEMU's processor to start.
             run.messages.find("no network address yet: the link is down")
         for up, status in ((False, 0), (True, 3), (False, 0), (True, 3)):
-            monitor.ask("set_link", name="nic", up=up)
+            monitor.ask("set_link", name="net", up=up)
             run.execute(f"while lan.status() != {status}: time.sleep_ms(5)")
         assert run.value("lan.ifconfig()[0]") == "10.0.2.15"
 

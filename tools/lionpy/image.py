@@ -77,5 +77,10 @@ def assemble(graph: Graph, variant: Variant, folder: Path) -> None:
     command = [str(variant.sdk / "bin/microkit"), description.name, "--search-path", "."]
     command += ["--board", graph.board.name, "--config", configuration, "--output", IMAGE_FILE]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    if "Overlapping regions" in done.stderr:
+        raise UserError(
+            f"the apps' files do not fit below where {graph.board.name} loads its image;"
+            " keep large files on a disk"
+        )
     if done.returncode != 0:
         raise UserError(f"the Microkit tool refused the system: {done.stderr.strip()}")
