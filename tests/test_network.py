@@ -411,3 +411,24 @@ def test_a_lease_is_renewed_and_a_listener_follows_the_address(kernel, tmp_path)
         assert reply(ACK, inet_aton("10.9.0.8"), 3600) == moved  # Some servers send no NAK first.
         assert_listening(wire, inet_aton("10.9.0.8"), 5002)
         assert run.value("lan.ifconfig()[0]") == "10.9.0.8"
+
+
+def test_a_board_that_starts_with_no_link_says_so_and_serves_once_it_has_one(kernel, tmp_path):
+    wire, monitor = Wire(), Monitor()
+    options = [*wire.options, *monitor.options, "--qemu", "-S"]
+    with Run("run", system(tmp_path, ""), *kernel, *options) as run:
+        wire.plug_in()
+        monitor.ask("set_link", name="nic", up=False)
+        monitor.ask("cont")
+        run.messages.find("no network address yet: the link is down")
+        prepare(run)
+        run.execute("s = listener(AF_INET, '', 80)")
+        assert run.value("lan.status()") == 0
+        monitor.ask("set_link", name="nic", up=True)
+        for kind in (OFFER, ACK):
+            request = wire.receive_ip(IPPROTO_UDP, 67)
+            while (request[282:285] == b"\x35\1\1") != (kind == OFFER):
+                request = wire.receive_ip(IPPROTO_UDP, 67)
+            wire.send(dhcp_reply(request, kind, BOARD_IP, 3600))
+        run.execute("while lan.status() != 3: time.sleep_ms(5)")
+        assert_listening(wire, BOARD_IP, 5000)
