@@ -88,8 +88,8 @@ def _free_udp_ports() -> list[int]:
         return [one.getsockname()[1], two.getsockname()[1]]
 
 
-def _prepared(tests: list[str], folder: Path) -> list[str]:
-    """The tests' paths. Those that need preparing are copied to `folder`, and come last."""
+def _batches(tests: list[str], folder: Path) -> list[list[str]]:
+    """Tests that need preparing are copied to `folder`, and run last. The runner sorts a batch."""
     top = source("micropython") / "tests"
     first = {test: entry["first"] for entry in REASONS["prepared"] for test in entry["tests"]}
     copied = [test for test in first if test in tests]
@@ -97,7 +97,8 @@ def _prepared(tests: list[str], folder: Path) -> list[str]:
         (folder / test).parent.mkdir(exist_ok=True)
         (folder / test).write_text(f"{first[test]}\n{(top / test).read_text()}")
         shutil.copy(top / f"{test}.exp", folder / f"{test}.exp")
-    return [test for test in tests if test not in first] + [str(folder / test) for test in copied]
+    plain = [test for test in tests if test not in first]
+    return ([plain] if plain else []) + [[str(folder / test)] for test in copied]
 
 
 def two_boards(kernel: str, tests: list[str], failures: Path) -> Outcomes:
@@ -111,8 +112,8 @@ def two_boards(kernel: str, tests: list[str], failures: Path) -> Outcomes:
             options = ("--netdev", cable, "--qemu", "-rtc base=2025-04-15")
             board = _board(kernel, data, f"{{ ip = '10.9.0.{index + 1}' }}", *options)
             instances += ["-i", f"pyb:{boards.enter_context(board)}"]
-        paths = _prepared(tests, boards.enter_context(scratch()))
-        report = _run_upstream("run-multitests.py", *instances, *paths)
+        batches = _batches(tests, boards.enter_context(scratch()))
+        report = "".join(_run_upstream("run-multitests.py", *instances, *each) for each in batches)
     (failures / "multi_net.txt").write_text(report)
     found = re.findall(r"(multi_net/\S+) on \S+: *\n?(pass|skip|FAIL)", report, re.M)
     return dict.fromkeys(tests, "FAIL") | dict(found)
