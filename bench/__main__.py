@@ -1,110 +1,149 @@
-"""Request rate, transfer rate, idle load and start-up time, by the host's clock."""
+"""Measures lionpy and Linux side by side. docs/benchmark.md gives the method."""
 
 import argparse
 import contextlib
-import os
-import re
-import socket
-import statistics
-import subprocess
+import dataclasses
+import fnmatch
+import itertools
+import resource
 import sys
 import time
-from collections.abc import Callable, Iterator
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
 
-from lionpy.places import ROOT, scratch
+from bench import footprint, report
+from bench.guest import BenchError, Guest
+from bench.linux.packages import debian_tree
+from bench.measure import Figure, measure
+from bench.network import enter_namespace, is_in_namespace
+from bench.rows import Row, all_rows
+from bench.sides import LINUX, LIONPY, PROFILE_FILE, SIDES, boot
+from lionpy.build.programs import plan_programs
+from lionpy.build.variant import choose_variant
+from lionpy.messages import UserError, say
+from lionpy.places import cache
+from lionpy.profile.report import as_text, read_profile
+from lionpy.system.board import load_board
+from lionpy.system.schema import DEFAULT_BOARD
 
-ROUNDS = 5
-ROUND_S = 2
-IDLE_S = 20
-FILE_BYTES = 10_000_000
+FUNCTIONS_SHOWN = 45
 
 
-class Board(NamedTuple):
-    pid: int
-    port: int
+def _parse(rows: list[Row]) -> argparse.Namespace:
+    names = dict.fromkeys([*(row.group or row.name for row in rows), footprint.NAME])
+    parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
+    add = parser.add_argument
+    kinds = "or one point of a curve, such as files-1000, or a pattern"
+    add("rows", nargs="*", metavar="ROW", help=f"{', '.join(names)}; {kinds}. Default: all")
+    add("--only", choices=SIDES, help="measure one side")
+    add("--profile", action="store_true", help="show lionpy's instructions by PD and function")
+    add("--offloads", action="store_true", help="offer the tap device's offloads to both sides")
+    add("--write", action="store_true", help="put these rows in the docs, as a whole run does")
+    options = parser.parse_args()
+    for pattern in options.rows:
+        if not fnmatch.filter([*names, *(row.name for row in rows)], pattern):
+            parser.error(f'there is no row "{pattern}"; there are {", ".join(names)}')
+    if options.write and (options.only or options.profile or options.offloads):
+        parser.error("the docs take only figures of both sides, measured in the usual way")
+    return options
 
 
-@contextlib.contextmanager
-def boot(*arguments: object) -> Iterator[Board]:
-    command = [sys.executable, "-m", "lionpy", *map(str, arguments)]
-    quiet = subprocess.DEVNULL
-    with subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=subprocess.PIPE) as tool:
+def _show_profile(guest: Guest, name: str, operations: float) -> None:
+    guest.process.terminate()
+    guest.process.wait()
+    costs = read_profile(guest.folder / PROFILE_FILE)
+    whole = cache("bench", "profiles") / f"{name}.txt"
+    whole.write_text(as_text(costs, operations=round(operations)))
+    print(f"\n{name}, for each operation; the whole of it is in {whole}")
+    print(as_text(costs, operations=round(operations), functions_max=FUNCTIONS_SHOWN), flush=True)
+
+
+def _measure_on_one_boot(
+    rows: Sequence[Row], sides: Sequence[str], *, profile: bool
+) -> Iterator[tuple[str, dict[str, Figure]]]:
+    """After a failure, the rows that are left get a new boot."""
+    machine = rows[0].machine
+    guests, unbooted = {}, {}
+    with contextlib.ExitStack() as running:
+        for side in reversed(sides):  # lionpy first, as it boots without being waited for
+            try:
+                booted = boot(side, rows[0].workload, machine, profile=profile)
+                guests[side] = running.enter_context(booted)
+            except BenchError as error:
+                unbooted[side] = Figure(failure=str(error))
+        profiled = guests.get(LIONPY) if profile else None
+        for row in rows:
+            figures = measure(row.load, guests, counted=machine.counted, profiled=profiled)
+            yield row.name, figures | unbooted
+            if any(figure.failure for figure in figures.values()):
+                return
+            if profiled:
+                _show_profile(profiled, row.name, figures[LIONPY].operations)
+                return
+
+
+def _measure_rows(
+    rows: list[Row], sides: Sequence[str], *, profile: bool
+) -> Iterator[tuple[str, dict[str, Figure]]]:
+    for _, sharing in itertools.groupby(rows, lambda row: (row.workload, row.machine)):
+        left = list(sharing)
+        while left:
+            for result in _measure_on_one_boot(tuple(left), sides, profile=profile):
+                del left[0]
+                yield result
+
+
+def _measure_footprint(sides: Sequence[str]) -> report.Results:
+    results: report.Results = {name: {} for name in (footprint.NAME, *footprint.SIZES)}
+    for side in sides:
         try:
-            said = b""
-            for line in tool.stderr or []:
-                said += line
-                if serving := re.search(rb"serving http://.*:(\d+)/", line):
-                    yield Board(tool.pid, int(serving[1]))
-                    return
-            raise SystemExit(said.decode())
-        finally:
-            tool.terminate()
+            figures = footprint.measure_footprint(side)
+        except BenchError as error:
+            figures = dict.fromkeys(results, Figure(failure=str(error)))
+        for name, figure in figures.items():
+            results[name][side] = figure
+    return results
 
 
-def get(board: Board, path: str, ending: bytes) -> None:
-    with socket.create_connection(("127.0.0.1", board.port), timeout=30) as connection:
-        connection.sendall(f"GET {path} HTTP/1.1\r\nHost: board\r\n\r\n".encode())
-        reply = connection.makefile("rb").read()
-    if b" 200 " not in reply[:16] or not reply.endswith(ending):
-        raise SystemExit(f"wrong reply: {reply[:200]!r}")
+def main() -> int:
+    rows = all_rows()
+    options = _parse(rows)
+    sides = [options.only] if options.only else list(SIDES)
+    if not is_in_namespace():  # These download whatever the cache lacks.
+        if LINUX in sides:
+            debian_tree()
+        plan_programs(choose_variant(load_board(DEFAULT_BOARD), "sel4", sanitize=False))
+    enter_namespace()
+    resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
+
+    def is_chosen(*names: str) -> bool:
+        return any(fnmatch.filter(names, pattern) for pattern in options.rows or ["*"])
+
+    chosen = [
+        dataclasses.replace(
+            row, machine=dataclasses.replace(row.machine, offloads=options.offloads)
+        )
+        for row in rows
+        if is_chosen(row.name, row.group)
+    ]
+    started = time.monotonic()
+    results: report.Results = {}
+    for name, figures in _measure_rows(chosen, sides, profile=options.profile):
+        results[name] = figures
+        print(report.as_line(name, figures), flush=True)
+    if is_chosen(footprint.NAME):
+        for name, figures in _measure_footprint(sides).items():
+            results[name] = figures
+            print(report.as_line(name, figures), flush=True)
+    if mean := report.perf_bench_mean(rows, results):
+        print(f"perf_bench, geometric mean: {mean:.2f}")
+    say(f"the benchmark took {time.monotonic() - started:.0f} s")
+    is_whole = not (options.rows or options.only or options.profile or options.offloads)
+    if is_whole or options.write:
+        say(f"rewrote the figures in {report.write_docs(rows, results)}")
+    return any(figure.failure for figures in results.values() for figure in figures.values())
 
 
-def rate(action: Callable[[], None]) -> float:
-    started, count = time.monotonic(), 0
-    while (elapsed := time.monotonic() - started) < ROUND_S:
-        action()
-        count += 1
-    return count / elapsed
-
-
-def busy_s(pid: int) -> float:
-    """The processor time of a process, its threads and its descendants."""
-    threads = list(Path(f"/proc/{pid}/task").iterdir())
-    own = sum(int((thread / "schedstat").read_text().split()[0]) for thread in threads) / 1e9
-    children = [child for thread in threads for child in (thread / "children").read_text().split()]
-    return own + sum(busy_s(int(child)) for child in children)
-
-
-def show(what: str, unit: str, measure: Callable[[], float]) -> None:
-    figures = [measure() for _ in range(ROUNDS)]
-    spread = f"{min(figures):.4g} to {max(figures):.4g}"
-    print(f"{what}: {statistics.median(figures):.4g} {unit} ({spread})", flush=True)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--kernel", default="sel4")
-    kernel = ("--kernel", parser.parse_args().kernel)
-    demonstration = ("run", ROOT / "systems/webserver", "--forward", "0:80", *kernel)
-    print(f"{kernel[1]}, {os.cpu_count()} host cores; median and range of {ROUNDS} rounds")
-
-    with boot("run", ROOT / "apps/hello", "--forward", "0:80", *kernel) as board:
-        show("Microdot route", "replies/s", lambda: rate(lambda: get(board, "/", b"lionpy\n")))
-
-    with scratch() as folder:
-        (folder / "file").write_bytes(data := os.urandom(FILE_BYTES))
-        with boot("serve", folder, "--port", 0, *kernel) as board:
-            megabytes = FILE_BYTES / 1e6
-            show("Large file", "MB/s", lambda: rate(lambda: get(board, "/file", data)) * megabytes)
-
-    with boot(*demonstration) as board:
-
-        def idle_percent() -> float:
-            before = busy_s(board.pid)
-            time.sleep(IDLE_S / ROUNDS)
-            return (busy_s(board.pid) - before) / (IDLE_S / ROUNDS) * 100
-
-        show("Idle, with QEMU and the tool", "% of a core", idle_percent)
-
-    def first_page_s() -> float:
-        started = time.monotonic()
-        with boot(*demonstration) as board:
-            get(board, "/", b"</html>\n")
-            return time.monotonic() - started
-
-    show("Command to first page", "s", first_page_s)
-
-
-main()
+try:
+    sys.exit(main())
+except UserError as error:
+    sys.exit(f"bench: {error}")

@@ -1,4 +1,4 @@
-"""Sequential reads against the raw queue, and the cost of opening small files."""
+"""Sequential reads through Python against the raw queue. Run it as `python -m bench.storage`."""
 
 import argparse
 import json
@@ -33,28 +33,12 @@ size = 64 * 2**20
 raw = size / median_s(lambda: block.Device().verify(0, size // 512)) / 1e6
 python = size / median_s(read_file) / 1e6
 print(f"  raw queue {raw:.0f} MB/s; through Python {python:.0f} MB/s, {python / raw:.0%} of it")
-
-for count in (1, 100, 1000):
-    paths = [f"/disk/{count}/a page {n % count}.html" for n in range(1000)]
-
-    def read_all():
-        for path in paths:
-            with open(path, "rb") as file:
-                file.read()
-
-    before = block.Device().counters()["reads"]
-    each_us = median_s(read_all) * 1e6 / len(paths)
-    requests = block.Device().counters()["reads"] - before
-    print(f"  open-read-close among {count}: {each_us:.0f} us; {requests} device reads in all")
 """
 
 
 def make_image(work: Path) -> Path:
     files = work / "files"
-    for count in (1, 100, 1000):
-        (files / str(count)).mkdir(parents=True)
-        for number in range(count):
-            (files / f"{count}/a page {number}.html").write_bytes(bytes(1024))
+    files.mkdir()
     (files / "large").write_bytes(b"x" * 64 * MIB)
     run_tool("mkfs.vfat", "-C", "-s", "8", work / "disk.img", str(128 * 1024))
     run_tool("mcopy", "-s", "-i", work / "disk.img", *files.iterdir(), "::")

@@ -1,0 +1,1 @@
+"""The Linux guest that lionpy is compared with."""

@@ -1,0 +1,38 @@
+"""The real iperf3 client. It counts the bytes that arrive, and does not compare them."""
+
+import json
+import subprocess
+
+from bench.guest import PATIENCE_S, BenchError, Guest
+from bench.loads import Load, Work
+from lionpy.places import program
+from lionpy.system.values import MIB
+
+PORT = 5201
+ROUND_S = 1
+
+
+class Transfer(Load):
+    """An operation is a MiB received."""
+
+    rounds = 3
+
+    def __init__(self, guest: Guest, *, from_guest: bool) -> None:
+        super().__init__(guest)
+        host, port = guest.address(PORT)
+        self._command = [program("iperf3", package="iperf3"), "--json", "--connect-timeout", "1000"]
+        self._command += ["--client", host, "--port", str(port), "--time", str(ROUND_S)]
+        self._command += ["--reverse"] if from_guest else []
+
+    def run(self) -> Work:
+        return self.guest.retry(self._transfer)  # Between tests, the server stops listening.
+
+    def _transfer(self) -> Work:
+        try:
+            done = subprocess.run(self._command, capture_output=True, timeout=PATIENCE_S)
+        except subprocess.TimeoutExpired:
+            raise BenchError("iperf3 did not end") from None
+        if error := (report := json.loads(done.stdout)).get("error"):
+            is_early = error.startswith(("unable to connect", "the server is busy"))
+            raise (ConnectionError if is_early else BenchError)(f"iperf3: {error}")
+        return Work(report["end"]["sum_received"]["bytes"] / MIB)
