@@ -13,7 +13,6 @@ from lionpy.places import scratch
 from lionpy.profile.counts import Instruction, build_plugin, read_counts
 from lionpy.profile.report import add_up, write_profile
 from lionpy.profile.symbols import CodeMap
-from lionpy.sdk import board_folder
 from lionpy.wiring.graph import Graph
 
 
@@ -38,7 +37,8 @@ def recording(output: Path, graph: Graph, variant: Variant, folder: Path) -> Ite
     if not variant.sdk:
         raise UserError("--profile counts instructions on seL4; it does not work under hosted")
     output.open("a").close()  # A path that cannot be written is refused before the run.
-    code = CodeMap(graph, folder, board_folder(variant.sdk, graph.board.name) / "elf")
+    runtime = next(path for path in variant.libraries if path.name == "libmicrokit.a")
+    code = CodeMap(graph, folder, runtime.parents[1] / "elf")  # the kernel that goes with it
     forgotten: Counter[Instruction] = Counter()
     with scratch() as work:
         (counts := work / "counts").touch()
