@@ -73,7 +73,9 @@ class Guest:
             if select.select([self._output], [], [], 0)[0]:
                 self._unread += os.read(self._output, 65536)
             said = (self.log() + self._unread.decode(errors="replace")).strip()
-            raise BenchError(f"stopped: {said.splitlines()[-1] if said else 'it gave no reason'}")
+            # Linux panics when its program ends, and stamps each of those lines with a time.
+            lines = [line for line in said.splitlines() if line.strip() and line[0] != "["]
+            raise BenchError(f"stopped: {lines[-1] if lines else said[-200:]}")
 
     def retry(self, attempt: Callable[[], T]) -> T:
         """Until it raises no OSError, as while the guest boots."""

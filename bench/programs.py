@@ -77,13 +77,15 @@ def set_up(module):
 PERF_BENCH = f"""
 import gc, sys, time, vfs
 {PERF_BENCH_SET_UP}
-def load(name):
+def load(name, path=list(sys.path)):
     global work, result
     try:  # Two of the benchmarks mount one place, and import one name from it.
         vfs.umount("/__remote")
-        sys.modules.pop("__injected", None)
-    except OSError:
+    except (OSError, AttributeError):  # Their file system has no umount(), but is taken away.
         pass
+    sys.modules.pop("__injected", None)
+    sys.path.clear()
+    sys.path.extend(path)
     work, result = set_up(__import__(name))
     gc.collect()
 

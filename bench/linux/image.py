@@ -76,6 +76,7 @@ def write_initramfs(root: Path, job: Job, address: str) -> Path:
         (root / folder).mkdir(exist_ok=True)
     for name in ("busybox", *job.programs):
         shutil.copy(next(tree.glob(f"usr/*bin/{name}")), root / "bin")
+    shutil.copy(tree / LIBRARIES / "libgcc_s.so.1", root / "lib")  # loaded to cancel a thread
     for elf in (root / "bin").iterdir():
         _add_libraries(elf, root)
     modules = [*NETWORK_MODULES, *job.modules]

@@ -15,7 +15,7 @@ KERNEL = "linux-image-cloud-arm64"
 PROGRAMS = ["busybox-static", "nginx", "micropython", "iperf3"]
 LIBRARIES = """
     libc6 libc6-dev linux-libc-dev libcrypt1 libpcre2-8-0 libssl3t64 zlib1g libzstd1 libffi8
-    libmbedcrypto16 libmbedtls21 libmbedx509-7 libiperf0 libsctp1
+    libmbedcrypto16 libmbedtls21 libmbedx509-7 libiperf0 libsctp1 libgcc-s1
 """.split()
 
 

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import time
 
 from bench.guest import PATIENCE_S, BenchError, Guest
 from bench.loads import Load, Work
@@ -10,6 +11,7 @@ from lionpy.system.values import MIB
 
 PORT = 5201
 ROUND_S = 1
+REST_S = 0.5
 
 
 class Transfer(Load):
@@ -24,8 +26,11 @@ class Transfer(Load):
         self._command += ["--client", host, "--port", str(port), "--time", str(ROUND_S)]
         self._command += ["--reverse"] if from_guest else []
 
+    def prepare(self) -> None:
+        time.sleep(REST_S)  # After a test, the server closes its listener and makes another.
+
     def run(self) -> Work:
-        return self.guest.retry(self._transfer)  # Between tests, the server stops listening.
+        return self.guest.retry(self._transfer)
 
     def _transfer(self) -> Work:
         try:
