@@ -6,7 +6,7 @@
 
 #include "micropython-port/net/memory.h"
 
-#define NET_SOCKETS_MAX 256
+#define NET_SOCKETS_MAX 1280
 #define NET_MEMBERSHIPS_MAX 32
 
 #define NO_SYS 1
@@ -25,8 +25,8 @@
 #define MEM_CUSTOM_FREE net_memory_free
 #define PBUF_POOL_SIZE 0
 #define MEMP_NUM_PBUF 64
-#define MEMP_NUM_UDP_PCB NET_SOCKETS_MAX
-#define MEMP_NUM_TCP_PCB (2 * NET_SOCKETS_MAX) /* a connection outlives its socket */
+#define MEMP_NUM_UDP_PCB 256
+#define MEMP_NUM_TCP_PCB (NET_SOCKETS_MAX + 256) /* a connection outlives its socket */
 #define MEMP_NUM_TCP_PCB_LISTEN 32
 #define MEMP_NUM_TCP_SEG 4096
 #define MEMP_NUM_ARP_QUEUE 64

@@ -4,21 +4,31 @@
 
 static net_socket_t sockets[NET_SOCKETS_MAX];
 static net_socket_t *never_used = sockets;
+static uint16_t freed[NET_SOCKETS_MAX];
+static unsigned freed_count;
 static unsigned taken_when_scarce;
+
+unsigned net_socket_count(void)
+{
+    return (unsigned)(never_used - sockets) - freed_count;
+}
 
 net_socket_t *net_socket_take(const net_kind_t *kind)
 {
-    net_socket_t *socket = sockets;
-    while (socket < never_used && socket->kind != NULL) {
-        socket++;
-    }
-    if (socket == sockets + NET_SOCKETS_MAX) {
+    unsigned left = NET_SOCKETS_MAX - net_socket_count();
+    if (left == 0) {
         return NULL;
     }
-    taken_when_scarce += sockets + NET_SOCKETS_MAX - socket <= NET_SOCKETS_MAX / 4;
-    never_used += socket == never_used;
+    taken_when_scarce += left <= NET_SOCKETS_MAX / 8;
+    net_socket_t *socket = freed_count > 0 ? &sockets[freed[--freed_count]] : never_used++;
     *socket = (net_socket_t){.kind = kind, .options = net_default_options};
     return socket;
+}
+
+static void give_back(net_socket_t *socket)
+{
+    socket->kind = NULL;
+    freed[freed_count++] = socket - sockets;
 }
 
 int net_socket_open(const net_kind_t *kind, net_socket_t **socket)
@@ -32,7 +42,7 @@ int net_socket_open(const net_kind_t *kind, net_socket_t **socket)
     }
     int result = kind->open == NULL ? 0 : kind->open(taken);
     if (result < 0) {
-        taken->kind = NULL;
+        give_back(taken);
     } else {
         net_options_apply(taken);
         *socket = taken;
@@ -42,7 +52,7 @@ int net_socket_open(const net_kind_t *kind, net_socket_t **socket)
 
 bool net_sockets_are_running_out(void)
 {
-    bool running_out = taken_when_scarce >= NET_SOCKETS_MAX / 8;
+    bool running_out = taken_when_scarce >= NET_SOCKETS_MAX / 16;
     taken_when_scarce = running_out ? 0 : taken_when_scarce;
     return running_out;
 }
@@ -50,7 +60,7 @@ bool net_sockets_are_running_out(void)
 void net_socket_close(net_socket_t *socket)
 {
     socket->kind->close(socket);
-    socket->kind = NULL;
+    give_back(socket);
 }
 
 net_socket_t *net_socket_next(net_socket_t *previous)

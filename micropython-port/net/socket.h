@@ -46,6 +46,11 @@ typedef enum {
     NET_ENDED,
 } net_state_t;
 
+/* For an owner of many sockets, to learn which one has news. lwIP is running when it is told. */
+typedef struct net_watcher {
+    void (*tell)(struct net_watcher *watcher);
+} net_watcher_t;
+
 struct net_socket {
     const net_kind_t *kind; /* NULL while the socket is free */
     union {
@@ -59,11 +64,12 @@ struct net_socket {
     int error; /* reported once */
     bool ipv6; /* Its family. Addresses of IPv4 peers are kept as such all the same. */
     net_options_t options;
+    net_watcher_t *watcher;
     union {
         struct {
             struct pbuf *first, *last;
             uint16_t consumed_bytes; /* of the first */
-            bool peer_finished, finished, unpushed;
+            bool peer_finished, finished;
             net_socket_t *next_unaccepted; /* a listener heads the list of its own */
         } stream;
         struct {
@@ -90,6 +96,7 @@ bool net_sockets_are_running_out(void);
 /* For a walk over the open sockets, starting from NULL. */
 net_socket_t *net_socket_next(net_socket_t *previous);
 
+unsigned net_socket_count(void);
 int net_socket_number(const net_socket_t *socket);
 int net_socket_take_error(net_socket_t *socket);
 

@@ -16,6 +16,16 @@
 #define BACKLOG_MAX 255
 
 static uint64_t push_due_ns = TIME_NEVER;
+static net_socket_t *unpushed[32];
+static unsigned unpushed_count;
+
+static void announce(net_socket_t *socket)
+{
+    events_note();
+    if (socket->watcher != NULL) {
+        socket->watcher->tell(socket->watcher);
+    }
+}
 
 static void detach(net_socket_t *socket)
 {
@@ -23,6 +33,7 @@ static void detach(net_socket_t *socket)
     tcp_recv(socket->pcb.tcp, NULL);
     tcp_sent(socket->pcb.tcp, NULL);
     tcp_err(socket->pcb.tcp, NULL);
+    tcp_poll(socket->pcb.tcp, NULL, 0);
     socket->pcb.tcp = NULL;
     socket->state = NET_ENDED;
 }
@@ -42,7 +53,7 @@ static err_t on_received(void *argument, struct tcp_pcb *pcb, struct pbuf *data,
     (void)pcb;
     (void)result;
     net_socket_t *socket = argument;
-    events_note();
+    announce(socket);
     if (data == NULL) {
         socket->stream.peer_finished = true;
         detach_if_both_finished(socket);
@@ -69,10 +80,16 @@ static bool can_write(const net_socket_t *socket)
 
 static err_t on_acknowledged(void *argument, struct tcp_pcb *pcb, u16_t bytes)
 {
-    (void)argument;
     (void)pcb;
     (void)bytes;
-    events_note();
+    announce(argument);
+    return ERR_OK;
+}
+
+static err_t on_time_to_retry(void *argument, struct tcp_pcb *pcb)
+{
+    tcp_poll(pcb, NULL, 0);
+    announce(argument);
     return ERR_OK;
 }
 
@@ -87,7 +104,7 @@ static void on_failed(void *argument, err_t cause)
     }
     socket->pcb.tcp = NULL;
     socket->state = NET_ENDED;
-    events_note();
+    announce(socket);
 }
 
 static void attach(net_socket_t *socket, struct tcp_pcb *pcb)
@@ -107,7 +124,7 @@ static err_t on_connected(void *argument, struct tcp_pcb *pcb, err_t result)
     socket->state = NET_CONNECTED;
     socket->local = (net_address_t){pcb->local_ip, pcb->local_port};
     socket->peer = (net_address_t){pcb->remote_ip, pcb->remote_port};
-    events_note();
+    announce(socket);
     return ERR_OK;
 }
 
@@ -273,6 +290,36 @@ static int obstacle(net_socket_t *socket)
     return -net_socket_take_error(socket);
 }
 
+void net_tcp_push(uint64_t now_ns)
+{
+    if (now_ns < push_due_ns) {
+        return;
+    }
+    push_due_ns = TIME_NEVER;
+    for (unsigned index = 0; index < unpushed_count; index++) {
+        /* It may have been closed since, and even opened again. */
+        const net_socket_t *socket = unpushed[index];
+        if (socket->kind == &net_tcp && socket->state == NET_CONNECTED) {
+            tcp_output(socket->pcb.tcp);
+        }
+    }
+    unpushed_count = 0;
+}
+
+static void hold_back(net_socket_t *socket)
+{
+    if (unpushed_count > 0 && unpushed[unpushed_count - 1] == socket) {
+        return;
+    }
+    if (unpushed_count == LWIP_ARRAYSIZE(unpushed)) {
+        net_tcp_push(TIME_NEVER);
+    }
+    if (unpushed_count == 0) {
+        push_due_ns = timer_now_ns() + HOLD_BACK_NS;
+    }
+    unpushed[unpushed_count++] = socket;
+}
+
 static ssize_t stream_send(net_socket_t *socket, const void *data, size_t bytes,
                            const net_address_t *to)
 {
@@ -294,28 +341,14 @@ static ssize_t stream_send(net_socket_t *socket, const void *data, size_t bytes,
         }
         written += count;
     }
+    if (written < bytes && socket->pcb.tcp->snd_queuelen == 0) {
+        tcp_poll(socket->pcb.tcp, on_time_to_retry, 1); /* No acknowledgement is on its way. */
+    }
     if (written == 0) {
         return bytes == 0 ? 0 : -MP_EAGAIN;
     }
-    socket->stream.unpushed = true;
-    if (push_due_ns == TIME_NEVER) {
-        push_due_ns = timer_now_ns() + HOLD_BACK_NS;
-    }
+    hold_back(socket);
     return (ssize_t)written;
-}
-
-void net_tcp_push(uint64_t now_ns)
-{
-    if (push_due_ns == TIME_NEVER || now_ns < push_due_ns) {
-        return;
-    }
-    push_due_ns = TIME_NEVER;
-    for (net_socket_t *socket = NULL; (socket = net_socket_next(socket)) != NULL;) {
-        if (socket->kind == &net_tcp && socket->stream.unpushed && socket->pcb.tcp != NULL) {
-            socket->stream.unpushed = false;
-            tcp_output(socket->pcb.tcp);
-        }
-    }
 }
 
 static size_t copy_unread(const net_socket_t *socket, uint8_t *data, size_t bytes)

@@ -37,10 +37,6 @@ static mp_obj_t net_counters(void)
     const struct net_status *device = app_config->net.rx_virt_status;
     const struct net_status *rx = app_config->net.copier_status;
     const struct net_status *tx = app_config->net.tx_virt_status;
-    unsigned sockets = 0;
-    for (net_socket_t *socket = NULL; (socket = net_socket_next(socket)) != NULL;) {
-        sockets++;
-    }
     mp_obj_t counters = mp_obj_new_dict(0);
     dict_set_number(counters, MP_QSTR_rx_frames, rx->frames);
     dict_set_number(counters, MP_QSTR_rx_bad_lengths, device->bad_lengths);
@@ -51,7 +47,7 @@ static mp_obj_t net_counters(void)
     dict_set_number(counters, MP_QSTR_tx_frames, tx->frames);
     dict_set_number(counters, MP_QSTR_tx_bad_lengths, tx->bad_lengths);
     dict_set_number(counters, MP_QSTR_tx_bad_descriptors, tx->bad_descriptors);
-    dict_set_number(counters, MP_QSTR_sockets, sockets);
+    dict_set_number(counters, MP_QSTR_sockets, net_socket_count());
     dict_set_number(counters, MP_QSTR_memory_bytes, net_memory_used_bytes());
     return counters;
 }

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from lionpy.messages import UserError, emit, say
+from lionpy.serve.options import add_serve_options
 from lionpy.system.values import GIB, KIB, Forward, parse_forward, parse_size
 
 ERROR_STATUS = 2  # apart from the 1 of a script that raised
@@ -18,12 +19,6 @@ def _forward(text: str) -> Forward:
         return parse_forward(text)
     except ValueError as error:
         raise argparse.ArgumentTypeError(f'"{text}" {"; ".join(error.args)}') from None
-
-
-def _port(text: str) -> int:
-    if not text.isdecimal() or int(text) > 0xFFFF:
-        raise argparse.ArgumentTypeError(f'"{text}" is not a port from 0 to 65535')
-    return int(text)
 
 
 def _build_options() -> argparse.ArgumentParser:
@@ -94,8 +89,7 @@ def _parser() -> argparse.ArgumentParser:
     command("repl", "boot a board to the Python prompt", _run_options())
 
     serve = command("serve", "serve a folder, an NFS export or a disk from a board", _run_options())
-    serve.add_argument("folder", nargs="?", metavar="FOLDER|nfs://HOST/EXPORT")
-    serve.add_argument("--port", type=_port, default=8080, help="default: 8080; 0 for any")
+    add_serve_options(serve)
 
     build = command("build", "write a system's image and description", _build_options())
     build.add_argument("target", type=Path, metavar="TARGET", help=target)

@@ -4,6 +4,7 @@ import contextlib
 import shutil
 import sys
 from argparse import Namespace
+from collections.abc import Callable
 
 from lionpy.build.variant import Variant, choose_variant
 from lionpy.image import IMAGE_FILE, assemble
@@ -12,15 +13,16 @@ from lionpy.places import SYSTEM_FILE, scratch
 from lionpy.profile.recording import recording
 from lionpy.run.console import pty_console, stdio_console
 from lionpy.run.disks import attach_disks
-from lionpy.run.forwards import HTTP_PORT, Forwards, user_network
+from lionpy.run.forwards import Forwards, user_network
 from lionpy.run.kernels import BOOTERS
 from lionpy.run.qemu import find_qemu
 from lionpy.run.session import Session
 from lionpy.sdk import install_sdk
 from lionpy.system import targets
 from lionpy.system.model import System
-from lionpy.system.values import Forward
 from lionpy.wiring import wire_system
+
+Companion = Callable[[Forwards], contextlib.AbstractContextManager[object]]
 
 
 def _variant(system: System, options: Namespace) -> Variant:
@@ -33,7 +35,7 @@ def _variant(system: System, options: Namespace) -> Variant:
     return variant
 
 
-def _boot(system: System, options: Namespace) -> int:
+def _boot(system: System, options: Namespace, beside: Companion = contextlib.nullcontext) -> int:
     find_qemu(system.board)
     forwards = Forwards(system, options.forward, hint=not options.netdev)
     if options.netdev and forwards.routes:
@@ -56,6 +58,7 @@ def _boot(system: System, options: Namespace) -> int:
             machine = running.enter_context(
                 BOOTERS[variant.kernel](graph, folder, arguments, drives.files)
             )
+        running.enter_context(beside(forwards))
         if not on_pty and sys.stdin and sys.stdin.isatty():
             say("Ctrl-C interrupts Python; Ctrl-] leaves" if board_reads else "Ctrl-C leaves")
         opened = pty_console() if on_pty else stdio_console(board_reads=board_reads)
@@ -75,9 +78,12 @@ def repl(options: Namespace) -> int:
 
 
 def serve(options: Namespace) -> int:
-    if not options.netdev:
-        options.forward.append(Forward("tcp", "127.0.0.1", options.port, HTTP_PORT))
-    return _boot(targets.system_for_site(options.folder, _request(options)), options)
+    from lionpy.serve.plan import Plan  # slow to import
+
+    plan = Plan(options)
+    options.forward += plan.forwards
+    system = targets.system_for_site(options.folder, _request(options), plan.files)
+    return _boot(system, options, plan.beside)
 
 
 def build(options: Namespace) -> int:

@@ -15,6 +15,7 @@ from lionpy.system.model import System
 from lionpy.system.values import Forward
 
 HTTP_PORT = 80
+HTTPS_PORT = 443
 
 
 def _reserve(forward: Forward) -> socket.socket:
@@ -49,6 +50,7 @@ class Route:
     app: str | None  # None for the first that listens
     listening: bool = False
     guest_address: str | None = None  # once open
+    announcement: str | None = None  # in place of the usual one; empty for none
 
 
 class Forwards:
@@ -103,7 +105,10 @@ def _open(qemu: Qemu, route: Route, address: str) -> None:
     if qemu.ask_as_human(f"hostfwd_add net {protocol}:{host}-{address}:{guest_port}"):
         raise _refusal(route.forward)
     route.guest_address = address
-    if (protocol, guest_port) == ("tcp", HTTP_PORT):
+    if route.announcement is not None:
+        if route.announcement:
+            say(route.announcement.format(host=host))
+    elif (protocol, guest_port) == ("tcp", HTTP_PORT):
         say(f"serving http://{host}/")
     else:
         say(f"forwarding {protocol} {host} to port {guest_port} of {route.app}")

@@ -9,6 +9,7 @@ from lionpy.places import ROOT
 from lionpy.system import schema
 from lionpy.system.board import load_board
 from lionpy.system.files import files_beside_script, files_of_folder, is_public
+from lionpy.system.gzipped import with_gzipped
 from lionpy.system.model import App, Files, System
 from lionpy.system.roots import host_roots
 from lionpy.system.system_file import read_system_file
@@ -93,12 +94,12 @@ def _nfs_site(url: str) -> schema.Nfs:
     return schema.Nfs(url=url, mount="/site", readonly=True, required=True, timeout=10)
 
 
-def system_for_site(place: str | None, request: Request) -> System:
+def system_for_site(place: str | None, request: Request, settings: Files | None = None) -> System:
     """`place` is a folder or an NFS address; with neither, the site is the disk."""
     if (place is not None) + request.disk_count != 1:
         raise UserError("give one thing to serve: a folder, an nfs:// address, or --disk IMAGE")
-    files = {"main.py": WEBSERVER / "serve_folder.py"}
-    files |= {"static_site.py": WEBSERVER / "static_site.py"}
+    files: Files = {"main.py": WEBSERVER / "serve_folder.py", "options.json": b"{}"}
+    files |= settings or {}
     grants: dict[str, Any] = {"disk": _disks(request, for_site=True)}
     if place and place.startswith("nfs:"):
         grants["nfs"] = [_nfs_site(place)]
@@ -107,4 +108,5 @@ def system_for_site(place: str | None, request: Request) -> System:
             raise UserError(f"there is no folder {place} to serve")
         site = files_of_folder(Path(place), is_public)
         files |= {f"site/{name}".rstrip("/"): path for name, path in site.items()}
+        files = with_gzipped(files, ["site"])
     return _single_app(request, files, name="web", console=True, **grants)

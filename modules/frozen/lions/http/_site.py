@@ -1,0 +1,166 @@
+"""A folder as a site. This finds and loads a file; the native cache then answers for it."""
+
+import errno
+import os
+import time
+
+import _lions_http
+
+from lions import fs
+from lions.http import _media_types, _paths
+from lions.http._client import Client
+
+_FOLDER_MODE = 0o40000
+_INDEX_NAMES = ("index.html", "index.htm", "index.xhtml", "index")
+_PAGE_ENDINGS = ("", ".html", ".htm", ".xhtml")
+_CODINGS = (("br", ".br"), ("gzip", ".gz"))
+_ABSENT = (errno.ENOENT, errno.ENOTDIR, errno.EINVAL, errno.ENAMETOOLONG)
+_PIECE_BYTES = 32768
+_ERROR_PAGE_BYTES_MAX = 262144
+# FAT keeps times to two seconds, so a file that young can change again with no sign of it.
+_SETTLING_S = 3
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    Form = tuple[str, str, int, int]  # its coding, its file, its size and its time
+
+
+def _exists(path: str) -> bool:
+    try:
+        return bool(os.stat(path))
+    except OSError:
+        return False
+
+
+class Site:
+    def __init__(
+        self,
+        root: str,
+        native: _lions_http.Server,
+        cache_bytes: int,
+        recheck: float,
+        max_age: int | None,
+    ) -> None:
+        self._root = (root if root.startswith("/") else f"{os.getcwd()}/{root}").rstrip("/")
+        self._in_bundle = f"{self._root}/".startswith("/rom/") and ".." not in self._root
+        self._native = native
+        self._file_bytes_max = cache_bytes // 3
+        self._recheck = float("inf") if self._in_bundle else recheck
+        self._max_age = max_age
+        self._fields: dict[str, str] = {}  # shared among files, by their media type
+        if self._in_bundle and not _exists(self._root):
+            raise OSError(errno.ENOENT, f"there is no folder {self._root} to serve")
+
+    async def _stat(self, path: str) -> tuple[int, ...] | None:
+        try:
+            return os.stat(path) if self._in_bundle else await fs.stat(path)  # type: ignore[return-value]
+        except OSError as error:
+            if error.errno in _ABSENT:
+                return None
+            raise
+
+    async def _form(self, coding: str, path: str) -> "Form | None":
+        status = await self._stat(path)
+        if not status or status[0] & _FOLDER_MODE:
+            return None
+        return coding, path, status[6], status[8]
+
+    async def _is_alias(self, name: str) -> bool:
+        """On FAT, ENV~1 is another name for .env."""
+        folder = self._root
+        for part in name.replace("\\", "/").split("/")[1:]:
+            if "~" in part and part not in await fs.listdir(folder):
+                return True
+            folder += "/" + part
+        return False
+
+    async def _find(self, name: str) -> "list[Form]":
+        """The file's forms: the best first, and the plain one last."""
+        for ending in _INDEX_NAMES if name.endswith("/") else _PAGE_ENDINGS:
+            if plain := await self._form("", self._root + name + ending):
+                break
+        else:
+            return []
+        if "~" in name and await self._is_alias(name + ending):
+            return []
+        forms = []
+        if not _media_types.is_compressed(_media_types.ending_of(plain[1])):
+            for coding, suffix in _CODINGS:
+                # One that is older than the file was made from an earlier version.
+                form = await self._form(coding, plain[1] + suffix)
+                if form and form[3] + _SETTLING_S >= plain[3]:
+                    forms.append(form)
+        return forms + [plain]
+
+    async def _contents(self, path: str, size: int, most: int) -> bytes | memoryview | None:
+        if self._in_bundle:
+            with open(path, "rb") as in_bundle:
+                return memoryview(in_bundle)  # type: ignore[arg-type]
+        if size > most:
+            return None
+        async with await fs.open(path, "rb") as file:
+            try:
+                return await file.read(size)  # type: ignore[return-value]
+            except MemoryError:
+                return None
+
+    def _fields_for(self, path: str) -> str:
+        ending = _media_types.ending_of(path)
+        media_type = _media_types.media_type(ending)
+        if media_type not in self._fields:
+            age_s = _media_types.lifetime_s(ending) if self._max_age is None else self._max_age
+            caching = f"max-age={age_s}" if age_s else "no-cache"
+            self._fields[media_type] = f"Content-Type: {media_type}\r\nCache-Control: {caching}\r\n"
+        return self._fields[media_type]
+
+    async def _load(self, forms: "list[Form]") -> _lions_http.File:
+        settled = not self._in_bundle
+        most = self._file_bytes_max if forms[-1][2] <= self._file_bytes_max else 0
+        loaded = []
+        for coding, path, size, modified_s in forms:
+            data = await self._contents(path, size, most)
+            settled = settled and abs(time.time() - modified_s) > _SETTLING_S
+            loaded.append((coding, size if data is None else len(data), modified_s, data))
+        return _lions_http.File(self._fields_for(forms[-1][1]), loaded, forms if settled else None)
+
+    async def _send(self, client: Client, path: str, forms: "list[Form]") -> None:
+        file = self._native.cached(path)
+        if not file or file.version != forms:
+            file = await self._load(forms)
+        self._native.cache(path, file, self._recheck)
+        if not (owed := client.exchange.respond_with_file(file)):
+            return
+        form, start, count = owed
+        async with await fs.open(forms[form][1], "rb") as source:
+            source.seek(start)
+            while count and (piece := await source.read(min(count, _PIECE_BYTES))):
+                count -= len(piece)
+                await client.send(piece)
+        if not count:  # Else the file has shrunk, and the connection is cut.
+            await client.finish()
+
+    async def answer(self, client: Client, path: str, query: str) -> bool:
+        """False if the site has nothing there."""
+        try:
+            name = _paths.decode(path)
+        except ValueError:
+            client.say(400, "The address is not valid\n")
+            return True
+        if not _paths.is_public(name):
+            return False
+        if forms := await self._find(name):
+            await self._send(client, path, forms)
+            return True
+        status = None if name.endswith("/") else await self._stat(self._root + name)
+        if status and status[0] & _FOLDER_MODE and not await self._is_alias(name):
+            client.say(301, "", {"Location": _paths.with_slash(path, query)})
+            return True
+        return False
+
+    async def say_not_found(self, client: Client) -> None:
+        page = await self._form("", self._root + "/404.html")
+        data = await self._contents(page[1], page[2], _ERROR_PAGE_BYTES_MAX) if page else None
+        if data is None:
+            client.say(404, "Not found\n")
+        else:
+            client.exchange.respond(404, None, {"Content-Type": "text/html; charset=utf-8"}, data)

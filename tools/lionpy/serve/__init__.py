@@ -1,0 +1,1 @@
+"""`lionpy serve`: its options, and the certificate that it keeps current on the board."""
