@@ -7,6 +7,7 @@ RUN_PACKAGES := clang-19 lld-19 llvm-19 qemu-system-arm python3-venv xz-utils bz
 TEST_PACKAGES := libclang-rt-19-dev clang-format-19 clang-tidy-19 chromium curl iproute2 \
 	mosquitto mosquitto-clients fdisk sleuthkit nfs-ganesha nfs-ganesha-vfs rpcbind \
 	spin gcc graphviz iperf3 nginx-light vpx-tools wrk
+BENCH_PACKAGES := cpio dnsmasq-base debian-archive-keyring
 C_FILES = $(shell find * -name '*.[ch]')
 
 .DEFAULT_GOAL := setup
@@ -59,10 +60,9 @@ fmt: dev-setup ## format all code
 	$(BIN)/ruff format .
 	@clang-format-19 -i $(C_FILES)
 
-bench: dev-setup ## measure speed, idle load and start-up; ARGS="--kernel hosted" to vary it
+bench: dev-setup ## measure lionpy beside Linux; ARGS="static-1k --profile" for one row
+	@tools/install-packages $(BENCH_PACKAGES)
 	$(BIN)/python -m bench $(ARGS)
-	$(BIN)/python -m bench.storage $(ARGS)
-	$(BIN)/python -m bench.tls $(ARGS)
 
 size: setup ## count the trusted C, and show each program's size
 	@$(BIN)/python -m bench.size

@@ -85,7 +85,7 @@ def wire(shared_lan):
 @pytest.fixture
 def set_link(run, shared_lan):
     def change(up):
-        shared_lan[2].ask("set_link", name="nic", up=up)
+        shared_lan[2].ask("set_link", name="net", up=up)
         run.execute(f"while lan.isconnected() != {up}: time.sleep_ms(5)")
 
     yield change
@@ -418,13 +418,13 @@ def test_a_board_that_starts_with_no_link_says_so_and_serves_once_it_has_one(ker
     options = [*wire.options, *monitor.options, "--qemu", "-S"]
     with Run("run", system(tmp_path, ""), *kernel, *options) as run:
         wire.plug_in()
-        monitor.ask("set_link", name="nic", up=False)
+        monitor.ask("set_link", name="net", up=False)
         monitor.ask("cont")
         run.messages.find("no network address yet: the link is down")
         prepare(run)
         run.execute("s = listener(AF_INET, '', 80)")
         assert run.value("lan.status()") == 0
-        monitor.ask("set_link", name="nic", up=True)
+        monitor.ask("set_link", name="net", up=True)
         for kind in (OFFER, ACK):
             request = wire.receive_ip(IPPROTO_UDP, 67)
             while (request[282:285] == b"\x35\1\1") != (kind == OFFER):

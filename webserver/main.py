@@ -1,38 +1,62 @@
-"""The demonstration site: its files, and the figures behind its status page."""
+"""The demonstration site: its files, and the figures that its page shows."""
 
 import asyncio
 import gc
+import os
 import sys
 import time
 
 import aiorepl
 import lions
 import network
-from lions import net, timer
-from microdot import Request
+from lions import net, system, timer
+from microdot import Request, Response, redirect
+from microdot.sse import SSE, with_sse
 from static_site import Site
 
-app = Site("/rom/site")
+app = Site("/card" if "card" in os.listdir("/") else "/rom/site")
 
 
-@app.get("/status.json")
-def status(_: Request) -> tuple[dict[str, object], dict[str, str]]:
-    figures = {
+def figures() -> dict[str, object]:
+    return {
         "board": lions.board,
         "kernel": lions.kernel,
         "python": sys.version.split("; ")[1].split(" on ")[0],
         "address": network.LAN().ipconfig("addr4"),
         "time": time.time(),
         "uptime_s": timer.time_ns() // 1_000_000_000,
+        "uptime_ms": timer.time_ns() // 1_000_000,
         "heap_used": gc.mem_alloc(),
         "heap_free": gc.mem_free(),
         "requests": app.requests_served,
+        "http": app.counters(),
         "network": net.counters(),
+        "domains": [
+            {key: getattr(domain, key) for key in ("name", "kind", "state", "restarts", "cpu_us")}
+            for domain in system.domains()
+        ],
     }
-    return figures, {"Cache-Control": "no-store"}
 
 
-print("Serving. This prompt runs beside the site: try app.requests_served")
+@app.get("/status.json")
+def status(_: Request) -> tuple[dict[str, object], dict[str, str]]:
+    return figures(), {"Cache-Control": "no-store"}
+
+
+@app.get("/status")
+def status_page(_: Request) -> Response:
+    return redirect("/#live")
+
+
+@app.get("/events")
+@with_sse
+async def events(_: Request, stream: SSE) -> None:
+    while True:
+        await stream.send(figures())
+        await asyncio.sleep(1)
+
+
+print("Serving. This prompt runs beside the site: try app.requests_served, or top")
 print("Ctrl-C stops the site; Ctrl-D then starts it again.")
 asyncio.create_task(aiorepl.task())
-app.run(port=80)
+app.run(port=80, metrics=True, health=True)

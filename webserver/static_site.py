@@ -21,9 +21,12 @@ class Site(Microdot):
         self._http: http.Server | None = None
         self._count_offset = 0
 
+    def counters(self) -> dict[str, int]:
+        return self._http.counters() if self._http else {}
+
     @property
     def requests_served(self) -> int:
-        return self._count_offset + (self._http.counters()["replies"] if self._http else 0)
+        return self._count_offset + self.counters().get("replies", 0)
 
     @requests_served.setter
     def requests_served(self, count: int) -> None:

@@ -83,6 +83,7 @@ static void note_field(http_head_t *head, span_t name, span_t value)
 /* A target that names a host, as one for a proxy does, overrules the Host field. */
 static void split_target(http_head_t *head, span_t target)
 {
+    target = span_cut(&target, '#');
     span_t address = target;
     span_t path = span_cut(&target, '?');
     head->query = span_after(address, path.bytes);

@@ -166,7 +166,9 @@ static ssize_t udp_socket_send(net_socket_t *socket, const void *data, size_t by
     int result = note_local_address(
         socket, udp_sendto(socket->pcb.udp, datagram, net_destination(&to->ip), to->port));
     pbuf_free(datagram);
-    ethernet_flush();
+    if (socket->datagrams.count == 0) { /* Else more answers are coming: they share a signal. */
+        ethernet_flush();
+    }
     return result < 0 ? result : (ssize_t)bytes;
 }
 

@@ -57,6 +57,7 @@ int disk_open(disk_t *disk, const char **problem)
         [BLOCK_NO_PARTITION] = "the disk has no such partition",
         [BLOCK_PARTITION_OUTSIDE] = "the partition lies past the disk's end, or over its table",
         [BLOCK_PARTITION_OVERLAPS] = "the partition overlaps another",
+        [BLOCK_NO_MEDIUM] = "there is no SD card, or it does not answer",
     };
     if (is_in_memory(disk)) {
         disk->bytes = disk->config->data.bytes;

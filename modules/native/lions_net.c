@@ -47,6 +47,7 @@ static mp_obj_t net_counters(void)
     dict_set_number(counters, MP_QSTR_tx_frames, tx->frames);
     dict_set_number(counters, MP_QSTR_tx_bad_lengths, tx->bad_lengths);
     dict_set_number(counters, MP_QSTR_tx_bad_descriptors, tx->bad_descriptors);
+    dict_set_number(counters, MP_QSTR_tx_forged, tx->forged);
     dict_set_number(counters, MP_QSTR_sockets, net_socket_count());
     dict_set_number(counters, MP_QSTR_memory_bytes, net_memory_used_bytes());
     return counters;

@@ -67,7 +67,7 @@ def count(request, end):
 
 @app.get("/breaks")
 def breaks(request):
-    return (str(1 // n) for n in (1, 0))
+    return (str(1 // n) for n in (1, 0)), 200
 
 
 @app.get("/endless")
@@ -81,7 +81,7 @@ def endless(request):
             state["streams"] -= 1
             news.set()
 
-    return pieces()
+    return pieces(), 200
 
 
 @app.get("/file")

@@ -30,8 +30,23 @@ def _build_options() -> argparse.ArgumentParser:
     return options
 
 
-def _run_options() -> argparse.ArgumentParser:
+def _system_options() -> argparse.ArgumentParser:
     options = argparse.ArgumentParser(add_help=False, parents=[_build_options()])
+    add = options.add_argument
+    chip = "attach a model of a chip, such as tmp105@0x48, and grant it to a script"
+    add("--i2c", action="append", default=[], metavar="MODEL@[BUS:]ADDRESS", help=chip)
+    add("--display", metavar="WIDTHxHEIGHT", help="give a script a screen")
+    return options
+
+
+def _panel_options() -> argparse.ArgumentParser:
+    options = argparse.ArgumentParser(add_help=False)
+    options.add_argument("--pid", type=int, help="of the board's lionpy, if several are running")
+    return options
+
+
+def _run_options() -> argparse.ArgumentParser:
+    options = argparse.ArgumentParser(add_help=False, parents=[_system_options()])
     add = options.add_argument
     add(
         "--forward",
@@ -91,9 +106,16 @@ def _parser() -> argparse.ArgumentParser:
     serve = command("serve", "serve a folder, an NFS export or a disk from a board", _run_options())
     add_serve_options(serve)
 
-    build = command("build", "write a system's image and description", _build_options())
+    build = command("build", "write a system's image and description", _system_options())
     build.add_argument("target", type=Path, metavar="TARGET", help=target)
     build.add_argument("--out", type=Path, required=True, metavar="DIR")
+
+    change = command("set", "change a running board's sensors or input pins", _panel_options())
+    change.add_argument("inputs", nargs="+", metavar="NAME=VALUE", help="tmp105=25, GPIO1_IO05=1")
+    get = command("get", "print the level of a running board's pin", _panel_options())
+    get.add_argument("name", metavar="NAME")
+    screenshot = command("screenshot", "save a running board's screen", _panel_options())
+    screenshot.add_argument("file", type=Path, metavar="FILE.png")
 
     _add_disk_actions(command("disk", "make, list or extract a disk image"))
 

@@ -13,12 +13,15 @@ from lionpy.places import SYSTEM_FILE, scratch
 from lionpy.profile.recording import recording
 from lionpy.run.console import pty_console, stdio_console
 from lionpy.run.disks import attach_disks
+from lionpy.run.faults import Symbols
 from lionpy.run.forwards import Forwards, user_network
 from lionpy.run.kernels import BOOTERS
+from lionpy.run.panel import ask_board, set_inputs
 from lionpy.run.qemu import find_qemu
 from lionpy.run.session import Session
 from lionpy.sdk import install_sdk
 from lionpy.system import targets
+from lionpy.system.equipment import equip
 from lionpy.system.model import System
 from lionpy.wiring import wire_system
 
@@ -36,6 +39,7 @@ def _variant(system: System, options: Namespace) -> Variant:
 
 
 def _boot(system: System, options: Namespace, beside: Companion = contextlib.nullcontext) -> int:
+    system = equip(system, options.i2c, options.display)
     find_qemu(system.board)
     forwards = Forwards(system, options.forward, hint=not options.netdev)
     if options.netdev and forwards.routes:
@@ -52,6 +56,7 @@ def _boot(system: System, options: Namespace, beside: Companion = contextlib.nul
     with contextlib.ExitStack() as running:
         with scratch() as folder:
             assemble(graph, variant, folder)
+            symbols = Symbols(graph, folder)
             if options.profile:
                 profile = recording(options.profile, graph, variant, folder)
                 arguments += running.enter_context(profile)
@@ -62,7 +67,7 @@ def _boot(system: System, options: Namespace, beside: Companion = contextlib.nul
         if not on_pty and sys.stdin and sys.stdin.isatty():
             say("Ctrl-C interrupts Python; Ctrl-] leaves" if board_reads else "Ctrl-C leaves")
         opened = pty_console() if on_pty else stdio_console(board_reads=board_reads)
-        return Session(system, machine, running.enter_context(opened), forwards).run()
+        return Session(system, machine, running.enter_context(opened), forwards, symbols).run()
 
 
 def _request(options: Namespace) -> targets.Request:
@@ -88,6 +93,7 @@ def serve(options: Namespace) -> int:
 
 def build(options: Namespace) -> int:
     system = targets.system_for_target(options.target, targets.Request(options.board))
+    system = equip(system, options.i2c, options.display)
     variant = _variant(system, options)
     with scratch() as folder:  # So that a failure leaves nothing half written.
         assemble(wire_system(system, variant.kernel, crlf=True), variant, folder)
@@ -95,6 +101,21 @@ def build(options: Namespace) -> int:
         for path in folder.iterdir():
             shutil.copy(path, options.out)
     say(f"wrote {options.out / (IMAGE_FILE if variant.sdk else SYSTEM_FILE)}")
+    return 0
+
+
+def set(options: Namespace) -> int:
+    set_inputs(options.pid, options.inputs)
+    return 0
+
+
+def get(options: Namespace) -> int:
+    print(ask_board(options.pid, "get", options.name))
+    return 0
+
+
+def screenshot(options: Namespace) -> int:
+    ask_board(options.pid, "screenshot", str(options.file.absolute()))
     return 0
 
 

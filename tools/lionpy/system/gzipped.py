@@ -1,10 +1,8 @@
 """Compresses a site's text when its image is built, so that the board never has to."""
 
 import gzip
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePosixPath
-
-from lionpy.system.model import Files
 
 # Smaller files fit in one frame as they are.
 BYTES_MIN = 1100
@@ -16,7 +14,9 @@ ENDINGS = set(
 )
 
 
-def with_gzipped(files: Files, folders: Iterable[str]) -> dict[str, Path | bytes]:
+def with_gzipped(
+    files: Mapping[str, Path | bytes], folders: Iterable[str]
+) -> dict[str, Path | bytes]:
     """Add NAME.gz for each file of text in `folders` that has none, where that saves a tenth."""
     tops = [PurePosixPath(folder) for folder in folders]
     result: dict[str, Path | bytes] = dict(files)

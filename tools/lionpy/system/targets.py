@@ -1,6 +1,7 @@
 """The system behind each command: a script, a folder, the bare prompt, or a site."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -8,15 +9,18 @@ from lionpy.messages import UserError
 from lionpy.places import ROOT
 from lionpy.system import schema
 from lionpy.system.board import load_board
+from lionpy.system.equipment import ScriptSystem
 from lionpy.system.files import files_beside_script, files_of_folder, is_public
 from lionpy.system.gzipped import with_gzipped
-from lionpy.system.model import App, Files, System
+from lionpy.system.model import App, System
 from lionpy.system.roots import host_roots
 from lionpy.system.system_file import read_system_file
 from lionpy.system.values import parse_nfs_url
 
 WEBSERVER = ROOT / "webserver"
 DISKS_MAX = 4
+
+Contents = dict[str, Path | bytes]
 
 
 class Request(NamedTuple):
@@ -41,7 +45,12 @@ def _disks(request: Request, *, for_site: bool = False) -> list[schema.Disk]:
 
 
 def _single_app(
-    request: Request, files: Files, *, name: str = "main", script: str = "", **grants: Any
+    request: Request,
+    files: Mapping[str, Path | bytes],
+    *,
+    name: str = "main",
+    script: str = "",
+    **grants: Any,
 ) -> System:
     grants.setdefault("disk", _disks(request))
     grants["network"] = schema.Network()
@@ -53,7 +62,8 @@ def _single_app(
         reads_console=True,
         roots=host_roots(),
     )
-    return System(load_board(request.board or schema.DEFAULT_BOARD), [app])
+    kind = ScriptSystem if name == "main" else System
+    return kind(load_board(request.board or schema.DEFAULT_BOARD), [app])
 
 
 def _check_script(script: Path) -> None:
@@ -94,11 +104,13 @@ def _nfs_site(url: str) -> schema.Nfs:
     return schema.Nfs(url=url, mount="/site", readonly=True, required=True, timeout=10)
 
 
-def system_for_site(place: str | None, request: Request, settings: Files | None = None) -> System:
+def system_for_site(
+    place: str | None, request: Request, settings: Contents | None = None
+) -> System:
     """`place` is a folder or an NFS address; with neither, the site is the disk."""
     if (place is not None) + request.disk_count != 1:
         raise UserError("give one thing to serve: a folder, an nfs:// address, or --disk IMAGE")
-    files: Files = {"main.py": WEBSERVER / "serve_folder.py", "options.json": b"{}"}
+    files: Contents = {"main.py": WEBSERVER / "serve_folder.py", "options.json": b"{}"}
     files |= settings or {}
     grants: dict[str, Any] = {"disk": _disks(request, for_site=True)}
     if place and place.startswith("nfs:"):

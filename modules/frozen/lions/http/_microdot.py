@@ -1,5 +1,8 @@
 """Puts a request to a Microdot app, and sends what it answers."""
 
+import os
+import sys
+
 from microdot.microdot import HTTPException, NoCaseDict, Request, Response
 
 from lions.http._stream import Stream
@@ -11,6 +14,13 @@ if TYPE_CHECKING:
 _FILE_PIECE_BYTES = 16384
 _VERSIONS = ("1.0", "1.1")
 _DATA = (bytes, bytearray, memoryview)
+
+
+def prepare(body_max: int | None) -> None:
+    """Microdot spills a form's large files into the current folder, which /rom cannot take."""
+    forms = sys.modules.get("microdot.multipart")
+    if forms and f"{os.getcwd()}/".startswith("/rom/"):
+        forms.FileUpload.max_memory_size = (body_max or Request.max_content_length) + 1
 
 
 def has_route(app: "Any", path: str) -> bool:

@@ -39,6 +39,7 @@ class Router:
         if app:
             from lions.http import _microdot, _stream  # A site alone starts faster without.
 
+            _microdot.prepare(body_bytes)
             self._microdot = _microdot
             self.new_client = _stream.Stream
 
