@@ -60,7 +60,8 @@ static i2c_response_t carry_out(uint32_t head)
         do {
             message.bytes += i2c_slot(&config->virt, head + index)->data_len;
             message.stops = i2c_slot(&config->virt, head + index)->flags & I2C_STOP;
-        } while (++index <= count && (i2c_slot(&config->virt, head + index)->flags & I2C_CONTINUE));
+            index++;
+        } while (index <= count && (i2c_slot(&config->virt, head + index)->flags & I2C_CONTINUE));
         if (response.error == I2C_OK) {
             response.error = transfer(&message, &response.acknowledged);
         }

@@ -25,8 +25,7 @@ typedef struct {
 
 MP_REGISTER_ROOT_POINTER(struct gpio_pin **gpio_pins);
 
-static const app_peripherals_config_t *const granted =
-    &((const app_config_t *)PD_CONFIG)->peripherals;
+static const app_peripherals_config_t *const granted = &app_config->peripherals;
 
 /* The handlers of the last batch must have mostly run, or the scheduler would drop some. */
 bool machine_pins_have_edges(void)

@@ -1,6 +1,6 @@
 /*
- * A model of the DS3231 clock's registers, from its data sheet. It starts at the board's time, and
- * keeps 24 hours; its alarms never ring. Its input is the temperature, in 256ths of a degree.
+ * A model of the DS3231 clock's registers. It starts at the board's time, and keeps 24 hours; its
+ * alarms never ring. Its input is the temperature, in 256ths of a degree.
  */
 #pragma once
 

@@ -1,6 +1,6 @@
 /*
- * A model of the PN532 card reader's frames on I2C, from NXP's user manual UM0701-02. It has never
- * been compared with a real chip. Its input is a card's identifier, after a byte for its length.
+ * A model of the PN532 card reader's frames on I2C. It has never been compared with a real chip.
+ * Its input is a card's identifier, after a byte for its length.
  */
 #pragma once
 

@@ -57,7 +57,7 @@ class PN532:
         except OSError as error:
             if error.errno != errno.ENODEV:
                 raise
-            time.sleep_ms(_POLL_MS)  # A chip that is asleep refuses the address that wakes it.
+        time.sleep_ms(_POLL_MS)  # A chip that is asleep refuses the bytes that wake it.
         self.call(_SAM_CONFIGURATION, b"\x01\x14\x01")  # normal mode, with no security module
         self.call(_RF_CONFIGURATION, b"\x05\xff\x01\x02")  # look for a card thrice, not for ever
 
@@ -70,7 +70,9 @@ class PN532:
     def _begin(self, command: int, parameters: bytes) -> None:
         if len(parameters) > 253:
             raise ValueError(f"the parameters are {len(parameters)} bytes; the limit is 253")
-        self._i2c.writeto(self._address, _frame(bytes([_FROM_HOST, command]) + parameters))
+        frame = _frame(bytes([_FROM_HOST, command]) + parameters)
+        if self._i2c.writeto(self._address, frame) != len(frame):
+            raise OSError(errno.EIO, "the PN532 refused a part of the command")
         self._acknowledged = False
         self._polls = 0
 
