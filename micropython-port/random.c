@@ -21,8 +21,9 @@ static uint32_t key[8];
 static uint32_t batch[BLOCKS_PER_BATCH][16];
 static size_t unread_bytes;
 static unsigned batches_since_seed;
+static bool has_apps_seed;
 
-static bool has_entropy(void)
+static bool has_device(void)
 {
     return app_config->peripherals.entropy != APP_NO_CHANNEL;
 }
@@ -30,7 +31,7 @@ static bool has_entropy(void)
 static bool reseed(void)
 {
     uint64_t seed[ENTROPY_SEED_WORDS] = {0};
-    if (!has_entropy()) {
+    if (!has_device()) {
         /* No secret, but it keeps two boards, or two boots, from choosing the same ports. */
         seed[0] = mp_hal_time_ns();
         memcpy(&seed[1], app_config->net.mac, sizeof(app_config->net.mac));
@@ -64,14 +65,23 @@ void random_init(void)
     }
 }
 
+void random_add_seed(const uint8_t seed[RANDOM_SEED_BYTES])
+{
+    for (unsigned index = 0; index < RANDOM_SEED_BYTES; index++) {
+        ((uint8_t *)key)[index] ^= seed[index];
+    }
+    unread_bytes = 0; /* They came from the old key. */
+    has_apps_seed = true;
+}
+
 void random_require_entropy(const char *user)
 {
-    if (!has_entropy()) {
+    if (!has_device() && !has_apps_seed) {
         vstr_t why;
         vstr_init(&why, 128);
         vstr_printf(&why,
                     "%s needs an entropy device: the board has none, or system.toml says "
-                    "entropy = false",
+                    "entropy = false; lions.entropy can use a seed file",
                     user);
         mp_obj_t arguments[] = {mp_obj_new_int(MP_ENODEV), mp_obj_new_str_from_vstr(&why)};
         nlr_raise(mp_obj_exception_make_new(&mp_type_OSError, 2, 0, arguments));

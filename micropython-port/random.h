@@ -13,5 +13,10 @@ void random_init(void);
  */
 void random_require_entropy(const char *user);
 
+#define RANDOM_SEED_BYTES 32
+
+/* A secret that the app vouches for. From then on, the output counts as unguessable. */
+void random_add_seed(const uint8_t seed[RANDOM_SEED_BYTES]);
+
 void random_fill(void *buffer, size_t bytes);
 uint32_t random_u32(void);
