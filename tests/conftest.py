@@ -15,6 +15,25 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+# Tests that ask of QEMU what only its virtio devices do, and why another board's cannot.
+NEED_VIRTIO = {
+    "test_frames_of_a_bad_length_are_dropped_and_counted": "ENET counts a jumbo frame's pieces",
+    "test_the_data_partition_of_a_card_is_mounted": "it needs two disks",
+    "test_a_disk_whose_first_read_fails": "QEMU's SD card hides the host's errors",
+    "test_a_bad_sector_costs_only_its_own_file": "QEMU's SD card hides the host's errors",
+    "test_a_failed_write_or_flush_is_reported_and_can_be_tried_again": "QEMU's SD card hides them",
+    "test_a_slow_disk_holds_up_only_the_task_that_waits": "QEMU's SD card stops the processor",
+    "test_power_cuts": "an SD card has no flush to log",
+}
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--board") not in (None, DEFAULT_BOARD):
+        for item in items:
+            if reason := NEED_VIRTIO.get(item.originalname):
+                item.add_marker(pytest.mark.skip(f"only on {DEFAULT_BOARD}: {reason}"))
+
+
 def pytest_addoption(parser):
     parser.addoption("--board", help="run the tests that name no board on this one")
 
