@@ -145,8 +145,9 @@ static void queue_output(const char *text, size_t bytes)
         text += count;
         bytes -= count;
         if (bytes > 0) {
+            room = serial_request_room(tx); /* first, for a shared console to see */
             microkit_notify(tx->channel);
-            if (serial_request_room(tx) == 0) {
+            if (room == 0) {
                 events_wait_aside(TIME_NEVER);
             }
         }

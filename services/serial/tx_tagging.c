@@ -3,8 +3,8 @@
  * start of each line. As in tx_virt.c, a batch stays in its queue until the driver has taken it.
  *
  * Part of a line waits for the rest, unless its app has the keyboard or is waiting for room. While
- * the app with the keyboard is in the raw REPL, its bytes pass unchanged and all others wait; a
- * queue that fills up then is emptied, so that no app is held up by a tool at the console.
+ * the app with the keyboard is in the raw REPL, its bytes pass unchanged and all others wait. If
+ * an app then waits for room, its queue is emptied: a tool at the console must hold no app up.
  *
  * Maps:   the driver's Tx queue and each client's; the Rx virtualiser's state, read-only.
  * Trusts: the driver and the Rx virtualiser. No client.
@@ -82,9 +82,10 @@ static void discard_blocked_output(void)
 {
     for (uint32_t index = 0; index < config->client_count; index++) {
         const serial_queue_t *client = &config->clients[index];
-        if (index != state->focus && serial_room(client) == 0) {
+        uint32_t length = serial_length(client);
+        if (index != state->focus && length > 0 && client->ring->producer_signalled == 0) {
             state->overflowed |= 1U << index;
-            serial_commit_consuming(client, client->capacity);
+            serial_commit_consuming(client, length);
         }
     }
 }

@@ -191,7 +191,9 @@ seL4_Bool fault(microkit_child id, microkit_msginfo message, microkit_msginfo *r
     if (microkit_msginfo_get_label(message) == seL4_Fault_VMFault) {
         report(id, "memory-fault", 2); /* the instruction, and the address that it used */
     } else {
-        report(id, "fault", 1);
+        uint64_t told = microkit_mr_get(0); /* Only the hosted kernel always gives the place. */
+        uint64_t found = stop(id);
+        report_two(id, "fault", found != 0 ? found : told, 0);
     }
     end(id, true, config->children[id].restart);
     return seL4_False;

@@ -7,30 +7,31 @@ from pathlib import Path
 
 from lionpy.build.c_apps import build_c_app
 from lionpy.build.programs import build_programs, file_name
-from lionpy.build.variant import Variant, board_variant, hardened
+from lionpy.build.variant import Variant, hardened
 from lionpy.description import write_description
 from lionpy.elf import Program
 from lionpy.messages import UserError
-from lionpy.sdk import CONFIGURATION, SMP_CONFIGURATION
+from lionpy.sdk import CONFIGURATION, SMP_CONFIGURATION, board_folder
 from lionpy.wiring.graph import Graph
-from lionpy.wiring.parts import PAGE_BYTES, Domain, Kind, Mapping, entry_of
+from lionpy.wiring.parts import PAGE_BYTES, Domain, Mapping, entry_of
 
 IMAGE_FILE = "loader.img"
 
 
 def _gather_programs(graph: Graph, variant: Variant, folder: Path) -> None:
-    # Two kernels number their calls differently, but apps make none that has a number.
-    trusted = variant
-    if variant.sdk and graph.is_multicore:
-        trusted = board_variant(graph.board, variant.sdk, SMP_CONFIGURATION)
+    c_apps: dict[tuple[str, Path], Path] = {}
     variants: dict[str, Variant] = {}
     wanted: dict[str, dict[str, str]] = defaultdict(dict)  # by variant, each source's program
     for domain in graph.domains:
         for program in (domain.program, *domain.choices):
             source, *hardening = program.split("+")
-            own = hardened(variant if domain.kind == Kind.APP else trusted, hardening)
+            own = hardened(variant, hardening)
             if domain.c_folder:
-                build_c_app(own, domain.c_folder, folder / file_name(program))
+                path = folder / file_name(program)
+                if (first := c_apps.setdefault((own.name, domain.c_folder), path)) == path:
+                    build_c_app(own, domain.c_folder, path)
+                else:
+                    shutil.copy(first, path)
             else:
                 variants[own.name] = own
                 wanted[own.name][source] = program
@@ -73,7 +74,9 @@ def assemble(graph: Graph, variant: Variant, folder: Path) -> None:
     description = write_description(graph, folder)
     if not variant.sdk:
         return
-    configuration = SMP_CONFIGURATION if graph.is_multicore else CONFIGURATION
+    # The two kernels give the same numbers to all the calls that we make, so programs suit both.
+    configuration = SMP_CONFIGURATION if graph.system.is_multicore else CONFIGURATION
+    board_folder(variant.sdk, graph.board.name, configuration)  # refuses an SDK that lacks it
     command = [str(variant.sdk / "bin/microkit"), description.name, "--search-path", "."]
     command += ["--board", graph.board.name, "--config", configuration, "--output", IMAGE_FILE]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)

@@ -19,8 +19,5 @@ __attribute__((used, no_stack_protector)) static void start_afresh(void)
 }
 
 /* The stack ends a guard page below the IPC buffer, whose address is the first word of data. */
-// NOLINTNEXTLINE(bugprone-reserved-identifier): the linker's name for the entry
-__attribute__((naked, section(".text.start"), no_sanitize("kcfi"))) void _start(void)
-{
-    __asm__("ldr x0, =first_data; ldr x0, [x0]; sub sp, x0, #4096; b start_afresh");
-}
+__asm__(".pushsection .text.start, \"ax\"; .global _start; _start:"
+        "ldr x0, =first_data; ldr x0, [x0]; sub sp, x0, #4096; b start_afresh; .popsection");

@@ -8,7 +8,7 @@ from pathlib import Path
 from lionpy.build.sources import source
 from lionpy.messages import UserError
 from lionpy.places import ROOT, cache, program
-from lionpy.sdk import CONFIGURATION, board_folder, find_sdk
+from lionpy.sdk import board_folder, find_sdk
 from lionpy.system.board import Board
 
 WARNINGS = ["-Wall", "-Wextra", "-Wshadow", "-Wvla", "-Werror"]
@@ -60,7 +60,7 @@ def hosted_variant(*, sanitize: bool) -> Variant:
     )
 
 
-def board_variant(board: Board, sdk: Path | None, configuration: str = CONFIGURATION) -> Variant:
+def board_variant(board: Board, sdk: Path | None) -> Variant:
     """With no SDK, the PDs are compiled and linked but for Microkit's calls, and cannot run."""
     libc = source(f"picolibc-{board.architecture}")
     arch = ROOT / "lib/arch" / board.architecture
@@ -70,7 +70,7 @@ def board_variant(board: Board, sdk: Path | None, configuration: str = CONFIGURA
     link_flags += ["-Wl,-z,max-page-size=4096"]
     libraries = [libc / "lib/release/libc.a"]
     if sdk:
-        kernel = board_folder(sdk, board.programs_of, configuration)
+        kernel = board_folder(sdk, board.programs_of)
         flags += [f"-isystem{kernel}/include"]
         libraries.insert(0, kernel / "lib/libmicrokit.a")
         # The Microkit tool patches these by name, whether or not the PD uses them.
@@ -84,9 +84,8 @@ def board_variant(board: Board, sdk: Path | None, configuration: str = CONFIGURA
         )
         link_flags += [f"-Wl,--defsym={call}=init" for call in (*calls, "main")]
         link_flags += ["-Wl,--entry=init", "-Wl,--undefined=notified", "-Wl,--undefined=protected"]
-    suffix = "" if configuration == CONFIGURATION else f"-{configuration}"
     return Variant(
-        name=f"{'sel4' if sdk else 'unbootable'}-{board.programs_of}{suffix}",
+        name=f"{'sel4' if sdk else 'unbootable'}-{board.programs_of}",
         flags=[*flags, f"-isystem{libc}/include"],
         own_flags=WARNINGS,
         link_flags=link_flags,

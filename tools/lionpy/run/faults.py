@@ -2,12 +2,13 @@
 
 import contextlib
 import os
+import re
 import subprocess
 from pathlib import Path
 
 from lionpy.build.programs import file_name
 from lionpy.messages import UserError
-from lionpy.places import ROOT, program
+from lionpy.places import ROOT, cache, program
 from lionpy.run.qemu import fd_path
 from lionpy.wiring.graph import Graph
 
@@ -17,6 +18,7 @@ class Symbols:
 
     def __init__(self, graph: Graph, folder: Path) -> None:
         self.programs = {each.name: [each.program, *each.choices] for each in graph.domains}
+        self._roots = f"{re.escape(str(ROOT))}|{re.escape(str(cache('sources')))}/[^/]+"
         self._files = {
             name: os.open(folder / file_name(name), os.O_RDONLY)
             for name in set().union(*self.programs.values())
@@ -33,6 +35,7 @@ class Symbols:
             ).stdout.decode(errors="replace")
             function, line, *_ = [*lines.splitlines(), "??", "??"]
             if function != "??":
-                place = line.partition(" (discriminator")[0].removeprefix(f"{ROOT}/")
+                function = "main" if function == "app_main" else function  # as posix.h renames it
+                place = re.sub(rf"^({self._roots})/| \(discriminator.*", "", line)
                 return f" in {function}" + ("" if place.endswith(":0") else f" ({place})")
         return ""

@@ -44,3 +44,8 @@ class System:
     transmit_policy: Policy = "round-robin"
     # For what only the wiring can find wrong. It adds the line, if there is a file.
     refusal: Callable[[Problem], UserError] = lambda problem: UserError(problem.what)
+
+    @property
+    def is_multicore(self) -> bool:
+        placements = [*(app.settings for app in self.apps), *self.services.values()]
+        return any(placement.core != 0 for placement in placements)

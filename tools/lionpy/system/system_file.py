@@ -31,7 +31,7 @@ from lionpy.system.values import KIB, format_size
 
 FILE_BYTES_MAX = 32 * KIB
 APPS_MAX = 32  # CLIENTS_MAX in lib/config.h
-PYTHON_ONLY = {"gzip", "nfs", "ramdisk", "roots", "shared"}
+PYTHON_ONLY = {"gzip", "nfs", "ramdisk", "roots"}
 
 
 def _check_apps(file: SystemFile, _: Board, folder: Path) -> Iterator[Problem]:

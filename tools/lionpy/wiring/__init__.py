@@ -37,7 +37,9 @@ def wire_system(system: System, kernel: str, *, crlf: bool) -> Graph:
     graph = Graph(system)
     clients = [apps.add_app(graph, app, kernel, crlf=crlf) for app in system.apps]
     for wire in DEVICE_CLASSES:
-        wire(graph, clients)
-    if graph.is_multicore and kernel == "sel4":
+        # The idle PD halts its core inside the kernel, whose lock the other cores would need.
+        if wire is not idle.wire or not system.is_multicore:
+            wire(graph, clients)
+    if system.is_multicore and kernel == "sel4":
         graph.hardware.qemu_arguments += ["-smp", str(CORES_MAX)]
     return graph

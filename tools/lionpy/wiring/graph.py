@@ -49,10 +49,6 @@ class Graph:
     def domains(self) -> list[Domain]:
         return [self.supervisor, *self.children]
 
-    @property
-    def is_multicore(self) -> bool:
-        return any(domain.core != 0 for domain in self.domains)
-
     def named(self, name: str) -> Domain:
         return next(domain for domain in self.domains if domain.name == name)
 

@@ -1,7 +1,7 @@
 """Places each PD as the system file says, and tells the supervisor of them all. It comes last."""
 
 from lionpy.system.problems import Problem, nearest
-from lionpy.system.supervision import CORES_MAX, Placement
+from lionpy.system.supervision import Placement
 from lionpy.wiring.apps import Client
 from lionpy.wiring.graph import Graph
 from lionpy.wiring.parts import Domain, Kind, Priority, entry_of
@@ -34,14 +34,6 @@ def _place_services(graph: Graph) -> None:
         _place(domain, common.model_copy(update={k: getattr(own, k) for k in own.model_fields_set}))
 
 
-def _idle_every_core(graph: Graph) -> None:
-    for idle in [each for each in graph.children if each.priority == Priority.IDLE]:
-        for core in range(1, CORES_MAX):
-            twin = graph.add_domain(f"{idle.name}{core}", idle.program, idle.config_type, 0)
-            twin.core, twin.config, twin.time_slice_us = core, idle.config, idle.time_slice_us
-            twin.may_call_firmware = idle.may_call_firmware
-
-
 def _check_priorities(graph: Graph) -> None:
     for caller, callee in graph.channels:
         if caller.may_call and caller.domain.priority >= callee.domain.priority:
@@ -65,8 +57,6 @@ def wire(graph: Graph, clients: list[Client]) -> None:
                 graph.let_attach(domain, disk["connection"]["channel"])
     _place_services(graph)
     _check_priorities(graph)
-    if graph.is_multicore:
-        _idle_every_core(graph)
     timer = graph.named("timer_driver")
     _let_signal(graph, timer)
     graph.supervisor.config |= {
