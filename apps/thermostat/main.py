@@ -5,7 +5,7 @@ import time
 
 import settings
 from history import History, Record
-from lions import fs, timer
+from lions import fs, http, timer
 from lions.drivers.ds3231 import DS3231
 from lions.drivers.tmp105 import TMP105
 from machine import I2C, WDT, Pin
@@ -160,6 +160,6 @@ thermostat.load_target()
 asyncio.create_task(thermostat.control())
 asyncio.create_task(thermostat.record())
 try:
-    app.run(port=80)
+    http.serve(app, port=80)
 finally:
     thermostat.heater.off()
