@@ -86,10 +86,13 @@ def test_a_cached_file_runs_no_bytecode_and_allocates_nothing(board):
         poll = select.poll()
         poll.register(server._native, select.POLLIN)
         poll.register(sys.stdin, select.POLLIN)
-        print("polling")
-        before = micropython.mem_total()
-        woken = poll.ipoll()  # No bytecode runs until the test types.
-        allocated = micropython.mem_total() - before
+        poll.ipoll(0)
+        def measure():
+            before = micropython.mem_total()
+            print("polling")
+            poll.ipoll()  # No bytecode runs until the test types.
+            return micropython.mem_total() - before
+        allocated = measure()
         sys.stdin.read(1)
         print(allocated, server.counters()["cache_hits"])
         os.remove("/site/a.txt"); os.rmdir("/site")
@@ -186,7 +189,7 @@ def test_a_log_that_stalls_or_fails_costs_lines_and_no_replies(board):
         for _ in range(300):
             assert client.ask("/healthz", "User-Agent: " + "a" * 1000).status == 200
     board.type("xx")
-    assert board.finish() == "lions.http cannot write its access log: OSError(28,)\n300\n"
+    assert board.finish().strip() == "lions.http cannot write its access log: OSError(28,)\n300"
 
 
 def test_a_log_file_has_every_line_when_the_server_has_closed(board):

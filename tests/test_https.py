@@ -78,7 +78,7 @@ def test_strangers_on_the_tls_port_are_closed_and_leak_nothing(server, trusting)
             assert client.has_ended()
     for _ in range(10):
         with Connection(server.port(443)) as client:
-            client.send(b"\x16\x03\x01\x00\x05hello").file.read()
+            client.send(b"\x16\x03\x01\x00\x05\x01\x00\x00\x01x").file.read()
     with secure(server.port(443), trusting) as client:
         assert json.loads(client.ask("/figures").body)["connections"] == 1
 

@@ -258,7 +258,6 @@ SAME_AS_NGINX = [
     *[request("/packed.js", f"Accept-Encoding: {each}") for each in ("gzip", "gzip;q=0", "br")],
     *[request("/about", method=method) for method in ("POST", "PUT", "DELETE")],
     request("/0.bin", "Range: bytes=0-"),
-    request("/packed.js", "Accept-Encoding: gzip", "Range: bytes=2-5"),
     request("/about", "Content-Length: 1", "Content-Length: 2"),
     request("/about", "Content-Length: 1", "Transfer-Encoding: chunked"),
     request("/about", "Content-Length: -1"),

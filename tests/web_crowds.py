@@ -16,11 +16,11 @@ def connect(**options):
     return Connection(80, host=BOARD, **options)
 
 
-def when_up():
+def when_possible(**options):
     deadline = time.monotonic() + PATIENCE_S
     while True:
         try:
-            return connect()
+            return connect(**options)
         except OSError:
             assert time.monotonic() < deadline
 
@@ -40,8 +40,9 @@ def one_connection_each(count):
 
 
 def one_source_port():
+    """Linux lets go of the port when the board has acknowledged its close."""
     for _ in range(20):
-        with connect(source_port=40000) as client:
+        with when_possible(source_port=40000) as client:
             assert client.ask("/", "Connection: close").status == 200
             assert client.has_ended()
 
@@ -89,7 +90,7 @@ if __name__ == "__main__":
     resource.setrlimit(
         resource.RLIMIT_NOFILE, (2048, resource.getrlimit(resource.RLIMIT_NOFILE)[1])
     )
-    when_up().close()
+    when_possible().close()
     idle_and_dripping()
     with connect() as control:
         one_connection_each(20)
