@@ -1,13 +1,13 @@
 """Counts the web server system's trusted C, and shows the size of its image."""
 
-import re
 from pathlib import Path
 
 from lionpy.build.variant import choose_variant
 from lionpy.image import IMAGE_FILE, assemble
 from lionpy.places import ROOT, scratch
 from lionpy.system.targets import Request, system_for_target
-from lionpy.wiring import apps, wire_system
+from lionpy.trusted import count_lines, trusted_files
+from lionpy.wiring import wire_system
 
 SYSTEM = ROOT / "systems/webserver"
 
@@ -15,15 +15,8 @@ SYSTEM = ROOT / "systems/webserver"
 def trusted_lines() -> dict[Path, int]:
     """Every line, blank or comment too, of all PDs but the app, and of all that they include."""
     system = system_for_target(SYSTEM, Request(None))
-    programs = {domain.program for domain in wire_system(system, "sel4", crlf=True).domains}
-    waiting = [ROOT / f"{program}.c" for program in programs - {apps.PROGRAM}]
-    waiting += [ROOT / "lib/pd.c", ROOT / "lib/arch" / system.board.architecture / "arch.h"]
-    lines: dict[Path, int] = {}
-    while waiting:
-        if (path := waiting.pop()) not in lines:
-            lines[path] = (text := path.read_text()).count("\n")
-            waiting += [ROOT / name for name in re.findall(r'#include "(.+)"', text)]
-    return lines
+    files = set().union(*trusted_files(wire_system(system, "sel4", crlf=True)).values())
+    return {path: count_lines({path}) for path in files}
 
 
 def main() -> None:

@@ -117,6 +117,11 @@ def _parser() -> argparse.ArgumentParser:
     screenshot = command("screenshot", "save a running board's screen", _panel_options())
     screenshot.add_argument("file", type=Path, metavar="FILE.png")
 
+    graph = command("graph", "show who can reach what, and what is trusted")
+    graph.add_argument("target", type=Path, metavar="TARGET", help=target)
+    graph.add_argument("--board", metavar="NAME", help="default: the system file's")
+    graph.add_argument("--out", type=Path, metavar="FILE", help="draw it: .svg, .png, .pdf or .dot")
+
     _add_disk_actions(command("disk", "make, list or extract a disk image"))
 
     sdk = command("sdk", "install the Microkit SDK, which holds seL4, in the cache")

@@ -119,6 +119,14 @@ def screenshot(options: Namespace) -> int:
     return 0
 
 
+def graph(options: Namespace) -> int:
+    from lionpy.picture import show_graph
+
+    system = targets.system_for_target(options.target, targets.Request(options.board))
+    show_graph(wire_system(system, "sel4", crlf=True), options.out)
+    return 0
+
+
 def sdk(options: Namespace) -> int:
     say(f"installed the Microkit SDK in {install_sdk(options.source, options.sha256)}")
     return 0
