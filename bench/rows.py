@@ -25,7 +25,7 @@ from bench.workloads import (
 )
 
 USER, TAP = Machine(), Machine(on_tap=True)
-APPS_MAX = 16
+APPS_MAX = 24  # Each has a copier, and Microkit has room for 26 such.
 PERF_BENCH = "perf-bench"
 PERF_BENCH_TARGET = 0.9
 OVERLOADS = (1, 3, 10)

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from lionpy.messages import UserError
 from lionpy.system.system_file import read_system_file
+from lionpy.wiring import wire_system
 
 APP = '[apps.web]\nsource = "web"\n'
 
@@ -64,6 +65,19 @@ def read(tmp_path_factory):
         (APP + 'shared = { x = "/x" }', 3, "nothing shares", "[shared.x]"),
         (APP + "heap = 16MiB", 3, "not valid TOML", "quotes"),
         (APP + APP, 3, "not valid TOML", "once"),
+        (APP + 'restart = "sometimes"', 3, "not supported", '"on-failure"'),
+        (APP + "cpu = { budget = 20 }", 3, "not a share of a core", '"20%"'),
+        (APP + 'budget = "20%"', 3, "unknown key", "cpu = { budget"),
+        (APP + 'cpu = { budget = "1%", period = "1ms" }', 3, "less than 100", "raise"),
+        (APP + "core = 4", 3, "not valid", "less than 4"),
+        (APP + 'harden = ["aslr"]', 3, "not supported", '"cfi"'),
+        (APP + 'language = "c"', 2, "no C files", "main.c"),
+        (APP + 'gzip = ["../web"]', 3, "no folder", "choose from"),
+        (APP + '[channels.c]\nfrom = "web"\nto = "wbe"', 5, 'no app "wbe"', '"web"?'),
+        (APP + '[channels.c]\nfrom = "web"\nto = "web"', 5, "two different apps", "another"),
+        (APP + '[channels.c]\nform = "web"\nto = "web"', 4, "unknown key", '"from"?'),
+        (APP + 'network = { bandwidth = "1Mbit" }', 3, "no notice", 'policy = "bandwidth"'),
+        (APP + 'network = { bandwidth = "1MB" }', 3, "not a rate", "10Mbit"),
         (APP + 'heap = "1GiB"\n[apps.b]\nsource = "web"', 4, "more memory", "1GiB"),
     ],
 )
@@ -136,3 +150,15 @@ def test_the_command_prints_the_refusal_and_writes_nothing(tmp_path):
     assert (done.returncode, done.stdout) == (2, b"")
     assert done.stderr.startswith("system.toml:3: error: unknown key")
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("lines", "message"),
+    [
+        ("[services.serial_xt]\ncore = 1", r':3: error: .* no service .*"serial_tx"\?'),
+        ("network = true\npriority = 225", ":4: error: .* below web_copier.* under 220"),
+    ],
+)
+def test_what_only_the_wiring_can_tell_is_refused_with_its_line(read, lines, message):
+    with pytest.raises(UserError, match=f"(?s){message}"):
+        wire_system(read(APP + lines), "sel4", crlf=True)

@@ -1,0 +1,119 @@
+"""An app in C that attacks every service, beside one that must go on serving.
+
+The same seeded attack runs on seL4, and against the hosted services under ASan and UBSan.
+"""
+
+import http.client
+import json
+import struct
+
+import pytest
+from harness import PATIENCE_S, ROOT, Run, write_files
+from images import MIB, blank, make_card
+
+SYSTEM = """
+    shared.assets.source = "assets"
+    channels.flood = {{ from = "hostile", to = "web", depth = 8, size = 64 }}
+    channels.stop = {{ from = "web", to = "hostile" }}
+
+    [apps.web]
+    source = "web"
+    console = true
+    system = "observe"
+    priority = 110
+    network = {{ ip = "10.0.2.15", mac = "02:00:00:00:00:01", forward = ["0:80"] }}
+    disk = {{ partition = 1 }}
+    shared = {{ assets = "/assets" }}
+
+    [apps.hostile]
+    source = "{root}/tests/apps/hostile"
+    language = "c"
+    console = true
+    restart = "on-failure"
+    network = {{ ip = "10.0.2.16", mac = "02:00:00:00:00:02", copier = {copier} }}
+    disk = {{ partition = 2, cache = "256KiB" }}
+    shared = {{ assets = "/assets" }}
+"""
+WEB = """
+    import asyncio, time
+    from lions import block, channel, system
+    from microdot import Microdot
+
+    app, disk, flooded = Microdot(), block.Device(), [0]
+
+    @app.get("/page/<int:number>")
+    async def page(request, number):
+        await disk.awriteblocks(number, bytes([number]) * 512)
+        await disk.aflush()
+        with open("/assets/page") as file:
+            return file.read() * number
+
+    @app.get("/status")
+    async def status(request):
+        restarts = {each.name: each.restarts for each in system.domains() if each.restarts}
+        return {"restarts": restarts, "flooded": flooded[0]}
+
+    @app.get("/stop")
+    async def stop(request):
+        channel.open("stop").send("")
+
+    @app.get("/reformed")
+    async def reformed(request):
+        return "welcome"
+
+    async def drain():
+        async for message in channel.open("flood"):
+            assert len(message) <= 64
+            flooded[0] += 1
+            await asyncio.sleep_ms(5)
+
+    asyncio.create_task(drain())
+    app.run(port=80)
+"""
+
+
+def sources_on_the_wire(capture):
+    data, offset, sources = capture.read_bytes(), 24, set()
+    while offset + 30 <= len(data):
+        frame = data[offset + 16 : offset + 30]
+        if frame[12:] == b"\x88\xb5":
+            sources.add(frame[11])
+        offset += 16 + struct.unpack_from("<I", data, offset + 8)[0]
+    return sources
+
+
+@pytest.mark.parametrize("copier", ["true", "false"])
+def test_a_hostile_app_harms_no_service_and_no_neighbour(kernel, tmp_path, copier):
+    system = SYSTEM.format(root=ROOT, copier=copier)
+    write_files(tmp_path, {"system.toml": system, "web/main.py": WEB, "assets/page": "0123456789"})
+    parts = [(start, "83", blank(tmp_path / "part", MIB // 2)) for start in (2048, 3072)]
+    card = make_card(tmp_path / "card.img", "dos", parts, size=4 * MIB)
+    expected = bytearray(card.read_bytes())
+    dump = f"-object filter-dump,id=dump,netdev=net,maxlen=14,file={tmp_path}/wire"
+    with Run("run", tmp_path, *kernel, "--disk", card, "--qemu", dump) as run:
+        port = int(run.messages.find(r"serving http://[\d.]+:(\d+)/")[1])
+
+        def get(path):
+            connection = http.client.HTTPConnection("127.0.0.1", port, timeout=PATIENCE_S)
+            connection.request("GET", path)
+            with connection.getresponse() as response:
+                return response.read()
+
+        while json.loads(get("/status"))["flooded"] == 0:
+            pass
+        for number in range(1, 41):
+            assert get(f"/page/{number}") == b"0123456789" * number
+            expected[(2048 + number) * 512 : (2049 + number) * 512] = bytes([number]) * 512
+        assert json.loads(get("/status"))["restarts"] == {}
+        get("/stop")
+        run.messages.find(r'"hostile" faulted: trap at \w+ in main \(tests/apps/hostile/main\.c')
+        run.console.find(r"\[hostile\] reformed: HTTP/1.0 200")
+        assert json.loads(get("/status"))["restarts"] == {"hostile": 1}
+
+    after, own = card.read_bytes(), slice(3072 * 512, 4096 * 512)
+    assert b"!" * 512 in after[own]  # Some of its writes were allowed, so they were all tried.
+    expected[own] = after[own]
+    assert after == expected
+    # With no copier the device reads the app's own memory, which it can change after the check.
+    assert 2 in sources_on_the_wire(tmp_path / "wire") or copier == "false"
+    assert 1 not in sources_on_the_wire(tmp_path / "wire") or copier == "false"

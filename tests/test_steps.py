@@ -1,0 +1,184 @@
+"""Each service is stopped after every instruction that changes memory, and restarted from there.
+
+The tests play its peers. tests/c/stopped.c does the stopping, and compares the outcomes.
+"""
+
+import mmap
+import os
+import struct
+import subprocess
+
+import pytest
+from harness import ROOT, write_files
+
+from lionpy.configs import ConfigEncoder
+from lionpy.system.system_file import read_system_file
+from lionpy.wiring import wire_system
+from lionpy.wiring.parts import CONFIG_ADDRESS, Mapping
+
+SYSTEM = """
+    shared.assets.source = "."
+    [apps.b]
+    source = "."
+    console = true
+    network = { mac = "02:00:00:00:00:02", copier = false }
+    [apps.a]
+    source = "."
+    console = true
+    network = { mac = "02:00:00:00:00:01" }
+    disk = { partition = "whole", cache = "256KiB" }
+    shared = { assets = "/assets" }
+"""
+A, B, OTHER, ALL = (*(bytes([2, 0, 0, 0, 0, last]) for last in (1, 2, 9)), b"\xff" * 6)
+
+
+class Bench:
+    def __init__(self, graph, compile_c):
+        self.graph, self._compile, self._programs = graph, compile_c, {}
+        encoder = ConfigEncoder(graph.domains)
+        for domain in graph.domains:
+            encoded = encoder.encode(domain)
+            config = graph.add_region(f"{domain.name}.config", len(encoded), encoded)
+            domain.mappings[config] = Mapping(CONFIG_ADDRESS, writable=False)
+        self._offsets, size = {}, 0
+        for region in graph.regions:
+            self._offsets[region], size = size, size + region.size
+        self._file = os.memfd_create("regions")
+        os.ftruncate(self._file, size)
+        self._memory = memoryview(mmap.mmap(self._file, size))
+        for region in graph.regions:
+            self[region.name][: len(region.prefill or b"")] = region.prefill or b""
+
+    def region(self, name):
+        return next(each for each in self.graph.regions if each.name == name)
+
+    def __getitem__(self, name):
+        return self._memory[self._offsets[self.region(name)] :][: self.region(name).size]
+
+    def run(self, name, mode="run"):
+        domain = self.graph.named(name)
+        if domain.program not in self._programs:
+            sources = [ROOT / f"{domain.program}.c", *ROOT.glob("lib/*.c")]
+            self._programs[domain.program] = self._compile("stopped", "-Wl,-z,now", *sources)
+        command = [self._programs[domain.program], str(mode), str(self._file)]
+        for region, mapping in domain.mappings.items():
+            compared = not any(word in region.name for word in (".status", ".step"))
+            command.append(f"{mapping.address},{region.size},{self._offsets[region]},{compared:d}")
+        done = subprocess.run(command, pass_fds=[self._file], stdout=subprocess.PIPE, check=True)
+        return [*map(int, done.stdout.split())]
+
+    def sweep(self, name):
+        same, different = self.run(name, "sweep")
+        assert same > 2 and different == 0
+
+    def put(self, queue, offset, length=0):
+        """On a network queue that is far from wrapping."""
+        (tail,) = struct.unpack_from("<H", self[queue])
+        struct.pack_into("<QH", self[queue], 8 + 16 * tail, offset, length)
+        struct.pack_into("<H", self[queue], 0, tail + 1)
+
+    def take(self, queue):
+        tail, head = struct.unpack_from("<HH", self[queue])
+        assert head != tail
+        struct.pack_into("<H", self[queue], 2, head + 1)
+        return struct.unpack_from("<Q", self[queue], 8 + 16 * head)[0]
+
+    def length(self, queue):
+        tail, head = struct.unpack_from("<HH", self[queue])
+        return tail - head
+
+
+@pytest.fixture
+def bench(tmp_path, compile_c):
+    write_files(tmp_path, {"system.toml": SYSTEM})
+    system = read_system_file(tmp_path / "system.toml", None)
+    return Bench(wire_system(system, "hosted", crlf=False), compile_c)
+
+
+def receive(bench, destinations):
+    bench.run("network_rx")
+    for destination in destinations:
+        address = bench.take("network_driver.to.network_rx.free")
+        offset = address - bench.region("network_rx.buffers").physical_address
+        bench["network_rx.buffers"][offset : offset + 12] = destination + OTHER
+        bench.put("network_driver.to.network_rx.active", address, 60)
+
+
+def test_receiving(bench):
+    bench.run("a_copier", bench.graph.named("a_copier").config["client"]["channel"])
+    receive(bench, [A, ALL, OTHER, B])
+    bench.sweep("network_rx")
+    bench.sweep("a_copier")
+    assert bench.length("a_copier.to.a.active") == bench.length("network_rx.to.b.active") == 2
+    for _ in range(2):
+        bench.put("network_rx.to.b.free", bench.take("network_rx.to.b.active"))
+    bench.sweep("network_rx")
+    assert bench.length("network_driver.to.network_rx.free") == 512  # All are back.
+
+
+def test_the_sweep_finds_the_damage_when_a_restart_does_not_finish_the_step(bench):
+    receive(bench, [A, ALL])
+    assert bench.run("network_rx", "sweep-without-recovery")[1] > 0
+
+
+def test_sending(bench):
+    bench.run("network_rx")
+    for number, header in enumerate((OTHER + A, B + A, ALL + A, OTHER + B)):
+        bench["a.tx_buffers"][2048 * number : 2048 * number + 12] = header
+        bench.put("a.to.network_tx.active", 2048 * number, 60)
+    bench.sweep("network_tx")
+    assert bench.length("network_tx.to.network_rx.active") == 2
+    for _ in range(2):
+        sent = bench.take("network_tx.to.network_driver.active")
+        bench.put("network_tx.to.network_driver.free", sent)
+    bench.sweep("network_tx")
+    assert bench.length("a.to.network_tx.free") == 4
+
+
+def test_block_requests(bench):
+    def respond(*ids):
+        ring = bench["block1_driver.responses"]
+        for each in ids:
+            (tail,) = struct.unpack_from("<I", ring, 4)
+            struct.pack_into("<IH2xI", ring, 8 + 12 * tail, 0, 8, each)
+            struct.pack_into("<I", ring, 4, tail + 1)
+
+    struct.pack_into("<?22xQ", bench["block1_driver.info"], 65, True, 2048)
+    bench.run("block1_virt")
+    # Each run is a restart, which asks for the table anew. So this stands in for its answer.
+    respond(2**32 - 1)
+    struct.pack_into("<I?", bench["block1_virt.state"], 0, 1, True)
+    struct.pack_into("<QQ", bench["block1_virt.state"], 8, 0, 2048)
+    struct.pack_into("<Q", bench["a.disk0.info"], 80, 256)
+    for number, (code, block) in enumerate([(0, 1), (1, 2), (1, 999), (2, 0)]):
+        request = (code, 0, block, 1, number)
+        struct.pack_into("<I4xQQH2xI", bench["a.disk0.requests"], 16 + 32 * number, *request)
+    struct.pack_into("<I", bench["a.disk0.requests"], 4, 4)
+    bench.sweep("block1_virt")
+    respond(1, 0, 2)
+    bench.sweep("block1_virt")
+    assert struct.unpack_from("<II", bench["a.disk0.responses"]) == (0, 4)
+
+
+def test_the_console(bench):
+    for queue, text in (("serial_driver.to.serial_rx", b"x\x1cy"), ("a.to.serial_tx", b"one\n")):
+        bench[f"{queue}.data"][: len(text)] = text
+        struct.pack_into("<III", bench[f"{queue}.ring"], 0, len(text), 0, 1)
+    bench.sweep("serial_rx")
+    assert (bench["serial_rx.to.b.data"][0], bench["serial_rx.to.a.data"][0]) == tuple(b"xy")
+    ring = bench["serial_tx.to.serial_driver.ring"]
+    for _ in range(3):
+        bench.sweep("serial_tx")
+        ring[4:8] = ring[0:4]
+    assert bytes(bench["serial_tx.to.serial_driver.data"][:32]).rstrip(b"\0") == (
+        b"[a has the keyboard]\n[a] one\n"
+    )
+
+
+def test_shared_files(bench):
+    commands = bench["a.to.assets_files.commands"]
+    for number, (code, *words) in enumerate([(13, 0, 0, 0), (16, 0, 100, 50), (14, 0, 0, 0)]):
+        struct.pack_into("<5Q", commands, 64 + 64 * number, number, code, *words)
+    struct.pack_into("<Q", commands, 8, 3)
+    bench.sweep("assets_files")
+    assert bench["a.to.assets_files.data"][100:111] == b"system.toml"
