@@ -7,6 +7,7 @@ import pytest
 from harness import ROOT, lionpy, write_files
 
 from bench.size import trusted_lines
+from lionpy.build.c_apps import build_c_app
 from lionpy.build.programs import all_programs, build_programs
 from lionpy.build.variant import board_variant
 from lionpy.system.board import board_names, load_board
@@ -75,9 +76,12 @@ def test_a_built_image_boots_in_plain_qemu(kernel, tmp_path):
 
 
 @pytest.mark.parametrize("board", board_names())
-def test_every_program_cross_compiles_with_no_sdk(board):
-    programs = build_programs(board_variant(load_board(board), None), all_programs())
+def test_every_program_cross_compiles_with_no_sdk(board, tmp_path):
+    variant = board_variant(load_board(board), None)
+    programs = build_programs(variant, all_programs())
     assert len(programs) > 10
+    build_c_app(variant, ROOT / "apps/iperf3", tmp_path / "c.elf")
+    programs.append(tmp_path / "c.elf")
     for program in programs:
         assert program.read_bytes()[18:20] == b"\xb7\0"  # AArch64
 

@@ -30,8 +30,8 @@ static int open_port(int type)
 {
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_port = htons(PORT)};
     int port = socket(AF_INET, type | SOCK_NONBLOCK, 0);
-    if (port < 0 || bind(port, (struct sockaddr *)&address, sizeof(address)) < 0 ||
-        (type == SOCK_STREAM && listen(port, SOMAXCONN) < 0)) {
+    if (port < 0 || bind(port, (struct sockaddr *)&address, sizeof(address)) != 0 ||
+        (type == SOCK_STREAM && listen(port, SOMAXCONN) != 0)) {
         perror("cannot open the port");
         exit(1);
     }

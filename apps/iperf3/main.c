@@ -192,9 +192,9 @@ int main(void)
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_port = htons(PORT)};
     listener = socket(AF_INET, SOCK_STREAM, 0);
     datagrams = socket(AF_INET, SOCK_DGRAM, 0);
-    if (bind(datagrams, (struct sockaddr *)&address, sizeof(address)) < 0 ||
-        bind(listener, (struct sockaddr *)&address, sizeof(address)) < 0 ||
-        listen(listener, SOMAXCONN) < 0) {
+    if (bind(datagrams, (struct sockaddr *)&address, sizeof(address)) != 0 ||
+        bind(listener, (struct sockaddr *)&address, sizeof(address)) != 0 ||
+        listen(listener, SOMAXCONN) != 0) {
         perror("cannot open the port");
         return 1;
     }

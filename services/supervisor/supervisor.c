@@ -120,8 +120,9 @@ static microkit_msginfo tell_status(microkit_child id)
 {
     supervisor_status_t *status = &children[id].status;
     status->child = config->children[id];
-    status->cpu_us +=
-        seL4_SchedContext_Consumed(microkit_cspace_root_slot_to_cptr(id + 1)).consumed;
+    seL4_SchedContext_Consumed_t used =
+        seL4_SchedContext_Consumed(microkit_cspace_root_slot_to_cptr(id + 1));
+    status->cpu_us += used.error == 0 ? used.consumed : 0;
     uint64_t words[sizeof(*status) / sizeof(uint64_t)];
     memcpy(words, status, sizeof(words));
     for (unsigned index = 0; index < sizeof(words) / sizeof(*words); index++) {
