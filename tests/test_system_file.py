@@ -71,6 +71,7 @@ def read(tmp_path_factory):
         (APP + 'cpu = { budget = "1%", period = "1ms" }', 3, "less than 100", "raise"),
         (APP + "core = 4", 3, "not valid", "less than 4"),
         (APP + 'harden = ["aslr"]', 3, "not supported", '"cfi"'),
+        (APP + 'harden = ["cfi"]', 3, "cfi forbids", '"stack"'),
         (APP + 'language = "c"', 2, "no C files", "main.c"),
         (APP + 'gzip = ["../web"]', 3, "no folder", "choose from"),
         (APP + '[channels.c]\nfrom = "web"\nto = "wbe"', 5, 'no app "wbe"', '"web"?'),

@@ -1,4 +1,4 @@
-"""Whether budgets, channels and transmit settings make sense together."""
+"""Whether budgets, hardening, channels and transmit settings make sense together."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -19,6 +19,13 @@ def check_budgets(file: SystemFile, _board: Board, _: Path) -> Iterator[Problem]
             if part.cpu and part.cpu.budget_us < BUDGET_US_MIN:
                 what = f"the budget is less than {BUDGET_US_MIN} µs in each period"
                 yield Problem((table, name, "cpu"), what, "raise the budget, or the period")
+
+
+def check_hardening(file: SystemFile, _board: Board, _: Path) -> Iterator[Problem]:
+    for name, app in file.apps.items():
+        if app.language == "python" and "cfi" in app.harden:
+            what = "MicroPython calls functions through pointers of other types, which cfi forbids"
+            yield Problem(("apps", name, "harden"), what, 'keep to "stack" and "ubsan"')
 
 
 def check_channels(file: SystemFile, _board: Board, _: Path) -> Iterator[Problem]:

@@ -26,7 +26,12 @@ from lionpy.system.problems import (
 from lionpy.system.roots import read_roots
 from lionpy.system.schema import SystemFile
 from lionpy.system.storage_checks import check_disks, check_mounts, disks_for_board
-from lionpy.system.supervision_checks import check_budgets, check_channels, check_transmit
+from lionpy.system.supervision_checks import (
+    check_budgets,
+    check_channels,
+    check_hardening,
+    check_transmit,
+)
 from lionpy.system.values import KIB, format_size
 
 FILE_BYTES_MAX = 32 * KIB
@@ -118,6 +123,7 @@ CHECKS: list[Callable[[SystemFile, Board, Path], Iterator[Problem]]] = [
     _check_gzip,
     _check_memory,
     check_budgets,
+    check_hardening,
     check_channels,
     check_transmit,
     check_peripherals,
