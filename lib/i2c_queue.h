@@ -82,7 +82,11 @@ _Static_assert(sizeof(i2c_response_t) == 16 && offsetof(i2c_response_t, error) =
 _Static_assert(offsetof(struct i2c_request_ring, slots) == 16, "sDDF layout");
 _Static_assert(offsetof(struct i2c_response_ring, slots) == 8, "sDDF layout");
 
-static inline i2c_command_t *i2c_slot(const i2c_connection_t *queues, uint32_t index)
+/*
+ * Count on from a transaction's header in 64 bits. 254 does not divide 2^32, so entries on either
+ * side of the indices' wrap would otherwise share slots.
+ */
+static inline i2c_command_t *i2c_slot(const i2c_connection_t *queues, uint64_t index)
 {
     return &queues->requests->slots[index % I2C_SLOTS];
 }

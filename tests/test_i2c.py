@@ -366,6 +366,19 @@ def test_the_virtualiser_checks_raw_commands(two_apps):
     assert_neighbour_reads(two_apps)
 
 
+def test_a_long_transfer_crosses_the_wrap_of_the_queues_indices(two_apps):
+    code = f"""
+        import struct, uctypes
+        i2c.writeto_mem(0x50, 4990, b"0123456789", addrsize=16)
+        indices = uctypes.bytearray_at({two_apps.where["a.i2c1.requests"]} + 4, 8)
+        uctypes.struct(uctypes.addressof(indices), dict(both=uctypes.UINT64)).both = (
+            (2**32 - 3) * (2**32 + 1)
+        )
+        print(i2c.readfrom_mem(0x50, 0, 5000, addrsize=16)[-10:], struct.unpack("<II", indices))
+    """
+    assert two_apps.execute(code) == "b'0123456789' (19, 19)\n"
+
+
 def test_the_bus_outlasts_restarts_of_its_domains(two_apps):
     code = """
         from lions import system

@@ -32,7 +32,7 @@ static void stop(void);
 
 static const i2c_driver_config_t *const config = PD_CONFIG;
 
-static i2c_response_t carry_out(uint32_t head)
+static i2c_response_t carry_out(uint64_t head)
 {
     const i2c_command_t *header = i2c_slot(&config->virt, head);
     uint32_t count = header->header.batch_len, timeout_ms = header->header.timeout_ms;

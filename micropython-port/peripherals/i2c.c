@@ -6,7 +6,7 @@
 #include "micropython-port/events.h"
 
 /* Returns the index that follows its commands. */
-static uint32_t add_message(const i2c_connection_t *queues, uint32_t index, size_t offset,
+static uint64_t add_message(const i2c_connection_t *queues, uint64_t index, size_t offset,
                             size_t bytes, uint8_t flags)
 {
     size_t end = offset + bytes;
@@ -22,7 +22,7 @@ static uint32_t add_message(const i2c_connection_t *queues, uint32_t index, size
 
 static void submit(const i2c_connection_t *queues, const i2c_transfer_t *transfer)
 {
-    uint32_t tail = queues->requests->tail, end = tail + 1;
+    uint64_t tail = queues->requests->tail, end = tail + 1;
     memcpy(queues->data.start, transfer->data, transfer->write_bytes);
     if (transfer->writes) {
         end = add_message(queues, end, 0, transfer->write_bytes, 0);

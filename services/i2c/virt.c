@@ -49,7 +49,7 @@ static bool is_well_formed(const i2c_command_t *command, const i2c_command_t *be
 }
 
 /* Copies the client's next transaction, of `queued` entries at most, and checks the copy. */
-static i2c_response_t take_batch(const i2c_client_t *client, uint32_t head, uint32_t queued)
+static i2c_response_t take_batch(const i2c_client_t *client, uint64_t head, uint32_t queued)
 {
     const i2c_connection_t *queues = &client->connection;
     i2c_command_t *batch = state->batch;
@@ -80,7 +80,8 @@ static i2c_response_t take_batch(const i2c_client_t *client, uint32_t head, uint
 static void forward(uint32_t client)
 {
     const i2c_connection_t *driver = &config->driver;
-    uint32_t tail = driver->requests->tail, count = state->batch[0].header.batch_len;
+    uint64_t tail = driver->requests->tail;
+    uint32_t count = state->batch[0].header.batch_len;
     *i2c_slot(driver, tail) = state->batch[0];
     size_t offset = 0;
     for (uint32_t index = 1; index <= count; index++) {
