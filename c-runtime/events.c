@@ -40,6 +40,7 @@ void events_wait(uint64_t deadline_ns)
                 timer_set_timeout(app_config->timer, due_ns - now_ns);
                 timer_due_ns = due_ns;
             }
+            net_fall_asleep();
             coroutine_yield(app);
         }
         now_ns = timer_now_ns();

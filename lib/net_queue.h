@@ -96,12 +96,22 @@ static inline bool net_request_signal(const net_queue_t *queue)
     return net_queue_length(queue) == 0;
 }
 
+/* For a producer that must be told of a request: makes it, and says whether it is a new one. */
+static inline bool net_renew_request(const net_queue_t *queue)
+{
+    return atomic_exchange(&queue->ring->consumer_signalled, 0) != 0;
+}
+
+static inline bool net_wants_signal(const net_queue_t *queue)
+{
+    return atomic_load_explicit(&queue->ring->consumer_signalled, memory_order_relaxed) == 0;
+}
+
 /* Producer, after a batch: true if the consumer must be notified. */
 static inline bool net_take_signal_request(const net_queue_t *queue)
 {
     atomic_thread_fence(memory_order_seq_cst);
-    if (atomic_load_explicit(&queue->ring->consumer_signalled, memory_order_relaxed) != 0 ||
-        net_queue_length(queue) == 0) {
+    if (!net_wants_signal(queue) || net_queue_length(queue) == 0) {
         return false;
     }
     net_cancel_signal(queue);

@@ -66,6 +66,7 @@ void events_wait(uint64_t deadline_ns)
         uint64_t due_ns = MIN(net_due_ns, workers_due_ns());
         if (due_ns > now_ns && !happened) {
             set_timer(now_ns, MIN(deadline_ns, due_ns));
+            net_fall_asleep();
             coroutine_yield(python);
         }
     }

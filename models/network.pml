@@ -11,7 +11,7 @@
 /* A queue is its length, and whether its consumer has been signalled. */
 byte client_active, client_free = BUFFERS, driver_active, driver_free;
 bit client_active_told, client_free_told, driver_active_told, driver_free_told;
-bit client_bit, virt_bit, driver_bit;
+bit interrupts, client_bit, virt_bit, driver_bit;
 byte offered, used;
 
 /* A step, which a restart completes. */
@@ -22,7 +22,10 @@ inline await_buffers(count) {
     do
     :: client_free >= count -> break
     :: else ->
-        client_free_told = 0;
+        if
+        :: atomic { client_free_told -> client_free_told = 0 }; SIGNAL(8, virt_bit)
+        :: else
+        fi;
         if
         :: client_free >= count
         :: else -> WAIT(client_bit)
@@ -45,28 +48,42 @@ active proctype client() {
 bit killed;
 
 active proctype virtualiser() {
+    bit returned, is_new_request;
 start:
     {
         do
         ::  do
-            :: driver_free > 0 -> move(driver_free, client_free)
-            :: else ->
-                driver_free_told = 0;
-                if
-                :: driver_free == 0 -> break
-                :: else
-                fi
+            :: driver_free > 0 -> move(driver_free, client_free); returned = 1
+            :: else -> break
             od;
             client_active_told = 0;
             do
             :: client_active > 0 -> move(client_active, driver_active)
             :: else -> break
             od;
-            tell(2, client_free, client_free_told, client_bit);
+            if
+            :: returned -> returned = 0; tell(2, client_free, client_free_told, client_bit)
+            :: else
+            fi;
+            /* It asks the driver for a signal only while the client waits. */
+            if
+            :: !client_free_told ->
+                atomic { is_new_request = is_new_request || driver_free_told; driver_free_told = 0 };
+                if
+                :: driver_free > 0 -> goto again
+                :: else
+                fi
+            :: else -> driver_free_told = 1
+            fi;
             tell(3, driver_active, driver_active_told, driver_bit);
-end:        WAIT(virt_bit)
+            if
+            :: is_new_request -> is_new_request = 0; SIGNAL(9, driver_bit)
+            :: else
+            fi;
+end:        WAIT(virt_bit);
+again:      skip
         od
-    } unless { atomic { killed -> killed = 0 } };
+    } unless { atomic { killed -> killed = 0; returned = 0; is_new_request = 0 } };
     /* pd_recover */
     SIGNAL(6, client_bit);
     SIGNAL(7, driver_bit);
@@ -80,7 +97,8 @@ active proctype supervisor() {
 active proctype driver() {
     byte held;
     do
-    ::  do
+    ::  interrupts = !driver_free_told;
+        do
         :: used > 0 -> atomic { used--; held--; driver_free++ }
         :: else -> break
         od;
@@ -105,6 +123,10 @@ end:    WAIT(driver_bit)
 active proctype device() {
 end:
     do
-    :: offered > 0 -> move(offered, used); SIGNAL(5, driver_bit)
+    :: offered > 0 -> move(offered, used);
+        if
+        :: interrupts -> SIGNAL(5, driver_bit)
+        :: else
+        fi
     od
 }

@@ -164,7 +164,7 @@ def test_asyncio_client_with_half_close(board, server):
         ("t.connect(('localhost', 7000)); t.shutdown(1); t.send(b'x')", "EPIPE"),
         ("t.setsockopt(1, 999, 1)", "ENOPROTOOPT"),
         ("socket.socket(2, 2).sendto(bytes(65508), ('127.0.0.1', 9))", "EMSGSIZE"),
-        ("held = [socket.socket() for _ in range(256)]", "EMFILE"),
+        ("held = [socket.socket() for _ in range(1280)]", "EMFILE"),
     ],
 )
 def test_errors_are_cpythons(board, code, name):
@@ -206,3 +206,25 @@ def test_lan_reports_and_changes_its_address(board):
         assert board.value("s.accept()[0].getsockname()") == ("10.0.2.77", 7000)
     board.execute("lan.ifconfig('dhcp')")
     assert board.value("lan.ifconfig()") == leased
+
+
+def test_checksums_and_copies_hold_for_every_length(board):
+    """QEMU's network checks each of ours, and makes each of its own."""
+    sizes = [*range(1, 400), *range(1400, 1473)]
+    board.begin(f"""
+        import socket
+        s = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+        s.bind(("0.0.0.0", 7001))
+        print("bound")
+        for _ in range({2 * len(sizes)}):
+            s.sendto(*s.recvfrom(2000))
+    """)
+    board.console.expect("bound")
+    with socket.socket(type=socket.SOCK_DGRAM) as client:
+        client.settimeout(PATIENCE_S)
+        client.connect(("127.0.0.1", board.port(7001)))
+        for size in sizes:
+            for data in (random.Random(size).randbytes(size), b"\xff" * size):
+                client.send(data)
+                assert client.recv(2000) == data
+    board.finish()

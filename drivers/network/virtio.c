@@ -15,6 +15,7 @@
 #define FEATURE_LINK_STATUS (1U << 16)
 #define CONFIG_LINK_WORD (VIRTIO_CONFIG + 4)
 #define CONFIG_LINK_UP (1U << 16)
+#define NO_INTERRUPT 1U
 #define HEADER_BYTES 12
 #define SLOTS (VIRTQ_SIZE / 2)
 
@@ -112,6 +113,9 @@ static void collect_all(void)
 
 static void serve(void)
 {
+    /* A sent frame is worth an interrupt only while the virtualiser waits for one. */
+    dma->queues[TX].available.flags = net_wants_signal(&config->tx.free) ? 0 : NO_INTERRUPT;
+    dma_barrier();
     collect_all();
     provide(RX, &config->rx.free);
     provide(TX, &config->tx.active);

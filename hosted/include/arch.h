@@ -24,6 +24,11 @@ static inline void dma_barrier(void)
 }
 
 /* QEMU shares this memory coherently. Touching the range still proves that it is mapped. */
+static inline void arch_copy(uint8_t *to, const uint8_t *from, size_t bytes)
+{
+    __builtin_memcpy(to, from, bytes);
+}
+
 static inline void cache_clean(const void *start, size_t bytes)
 {
     if (bytes > 0) {

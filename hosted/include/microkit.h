@@ -46,6 +46,7 @@ seL4_Bool fault(microkit_child child, microkit_msginfo message, microkit_msginfo
 
 void microkit_notify(microkit_channel channel);
 void microkit_irq_ack(microkit_channel channel);
+void microkit_deferred_notify(microkit_channel channel);
 void microkit_deferred_irq_ack(microkit_channel channel);
 microkit_msginfo microkit_ppcall(microkit_channel channel, microkit_msginfo request);
 void microkit_mr_set(uint8_t index, seL4_Word value);

@@ -34,7 +34,9 @@ static struct {
 } message;
 
 /* One slot, as on seL4: a second use loses the first. */
-static microkit_channel deferred_irq = CHANNEL_COUNT;
+/* As on seL4, there is one place for both kinds. */
+static void (*deferred_call)(microkit_channel);
+static microkit_channel deferred_channel;
 
 static int sources;
 static pid_t process_id;
@@ -83,7 +85,14 @@ void microkit_irq_ack(microkit_channel channel)
 
 void microkit_deferred_irq_ack(microkit_channel channel)
 {
-    deferred_irq = channel;
+    deferred_call = microkit_irq_ack;
+    deferred_channel = channel;
+}
+
+void microkit_deferred_notify(microkit_channel channel)
+{
+    deferred_call = microkit_notify;
+    deferred_channel = channel;
 }
 
 static uint64_t ask_launcher(request_t request, microkit_child child, uint64_t word)
@@ -192,9 +201,9 @@ static void serve_fault(void)
 
 static void serve_once(void)
 {
-    if (deferred_irq != CHANNEL_COUNT) {
-        microkit_irq_ack(deferred_irq);
-        deferred_irq = CHANNEL_COUNT;
+    if (deferred_call != NULL) {
+        deferred_call(deferred_channel);
+        deferred_call = NULL;
     }
     struct epoll_event events[SOURCES];
     int count = epoll_wait(sources, events, SOURCES, -1);

@@ -1,5 +1,6 @@
 #include "micropython-port/net/ethernet.h"
 
+#include <arch.h>
 #include <string.h>
 
 #include "lwip/etharp.h"
@@ -12,6 +13,7 @@
 #include "lib/net_status.h"
 #include "micropython-port/app.h"
 #include "micropython-port/events.h"
+#include "micropython-port/net/tcp.h"
 
 #define MTU_BYTES 1500
 #define SHORTEST_ON_WIRE_BYTES 60
@@ -21,6 +23,7 @@ uint64_t ethernet_frames_dropped;
 
 static const app_net_config_t *const config = &app_config->net;
 static bool unannounced_frames;
+static bool unannounced_wait;
 static bool waiting_for_buffers;
 static uint16_t buffers_when_refused;
 static net_link_t link;
@@ -59,7 +62,10 @@ static err_t transmit(struct netif *netif, struct pbuf *frame)
     }
     buffers_when_refused -= buffers_when_refused > 0;
     uint8_t *data = config->tx_buffers.start + buffer.io_or_offset;
-    uint16_t len = pbuf_copy_partial(frame, data, frame->tot_len, 0);
+    uint16_t len = frame->tot_len;
+    for (uint16_t at = 0; at < len; at += frame->len, frame = frame->next) {
+        arch_copy(data + at, frame->payload, frame->len);
+    }
     if (len < SHORTEST_ON_WIRE_BYTES) {
         memset(data + len, 0, SHORTEST_ON_WIRE_BYTES - len);
         len = SHORTEST_ON_WIRE_BYTES;
@@ -83,18 +89,8 @@ static err_t describe(struct netif *netif)
     return ERR_OK;
 }
 
-static void fill_free_queue_on_cold_start(void)
-{
-    bool *filled = (bool *)config->state.start;
-    for (uint64_t index = 0; !*filled && index < config->tx.free.capacity; index++) {
-        net_enqueue(&config->tx.free, index * NET_BUFFER_BYTES, 0);
-    }
-    *filled = true;
-}
-
 void ethernet_init(void)
 {
-    fill_free_queue_on_cold_start();
     netif_add_noaddr(&ethernet_netif, NULL, describe, ethernet_input);
     netif_set_default(&ethernet_netif);
     netif_create_ip6_linklocal_address(&ethernet_netif, true);
@@ -109,13 +105,15 @@ static void receive(void)
          left > 0 && net_dequeue(&config->rx.active, &buffer); left--) {
         struct pbuf *frame = pbuf_alloc(PBUF_RAW, buffer.len, PBUF_RAM);
         if (frame != NULL) {
-            memcpy(frame->payload, config->rx_buffers.start + buffer.io_or_offset, buffer.len);
+            arch_copy(frame->payload, config->rx_buffers.start + buffer.io_or_offset, buffer.len);
         }
         net_enqueue(&config->rx.free, buffer.io_or_offset, 0);
         if (frame == NULL) {
             ethernet_frames_dropped++;
         } else {
+            net_tcp_begin_frame(frame->payload, frame->len);
             ethernet_input(frame, &ethernet_netif);
+            net_tcp_end_frame();
         }
     }
 }
@@ -142,18 +140,33 @@ void ethernet_poll(void)
     }
 }
 
-void ethernet_flush(void)
+static bool take_signal_owed(void)
 {
-    if (unannounced_frames && net_take_signal_request(&config->tx.active)) {
-        microkit_notify(config->tx.channel);
-    }
-    unannounced_frames = false;
+    bool owed =
+        unannounced_wait || (unannounced_frames && net_take_signal_request(&config->tx.active));
+    unannounced_frames = unannounced_wait = false;
+    return owed;
 }
 
+void ethernet_flush(void)
+{
+    if (take_signal_owed()) {
+        microkit_notify(config->tx.channel);
+    }
+}
+
+void ethernet_flush_on_waiting(void)
+{
+    if (take_signal_owed()) {
+        microkit_deferred_notify(config->tx.channel);
+    }
+}
+
+/* Sent buffers come back only with later frames, unless the virtualiser is told of a wait. */
 bool ethernet_request_signals(void)
 {
     if (waiting_for_buffers) {
-        net_request_signal(&config->tx.free);
+        unannounced_wait |= net_renew_request(&config->tx.free);
     }
     return net_request_signal(&config->rx.active) && !buffers_came_back();
 }

@@ -21,6 +21,9 @@ void ethernet_poll(void);
 /* Tells the virtualiser of frames queued since the last call. */
 void ethernet_flush(void);
 
+/* The same, in the system call with which the PD is about to wait. */
+void ethernet_flush_on_waiting(void);
+
 /* Whether `count` frames can be queued now. If not, their return will be an event. */
 bool ethernet_can_send(unsigned count);
 

@@ -1,6 +1,7 @@
 /* How lwIP is configured. Every checksum is made and checked, which is lwIP's default. */
 #pragma once
 
+#include <arch.h>
 #include <limits.h>
 #include <sys/types.h>
 
@@ -18,6 +19,7 @@
 #define MEMP_STATS 0
 #define LWIP_HOOK_FILENAME "micropython-port/net/hooks.h"
 
+#define MEMCPY(to, from, bytes) arch_copy((uint8_t *)(to), (const uint8_t *)(from), bytes)
 #define MEM_ALIGNMENT 8
 #define MEM_CUSTOM_ALLOCATOR 1
 #define MEM_CUSTOM_MALLOC net_memory_allocate

@@ -99,6 +99,7 @@ void net_poll(uint64_t now_ns)
     }
     ethernet_poll();
     netif_poll_all();
+    net_tcp_end_batch();
     renew_long_leases_early();
     sys_check_timeouts();
     net_multicast_schedule_reports();
@@ -113,11 +114,15 @@ uint64_t net_prepare_to_sleep(uint64_t now_ns)
     }
     net_multicast_schedule_reports();
     net_tcp_push(TIME_NEVER);
-    ethernet_flush();
     if (loopback_has_packets() || !ethernet_request_signals()) {
         return now_ns;
     }
     return (now_ns / NS_PER_MS + sys_timeouts_sleeptime()) * NS_PER_MS;
+}
+
+void net_fall_asleep(void)
+{
+    ethernet_flush_on_waiting();
 }
 
 bool net_has_address(void)

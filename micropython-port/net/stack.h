@@ -9,8 +9,11 @@ void net_init(void);
 /* Serves frames, timers and delayed writes, as far as they are due. */
 void net_poll(uint64_t now_ns);
 
-/* Sends what was held back. Returns when net_poll is next due, which may be now. */
+/* Queues what was held back. Returns when net_poll is next due, which may be now. */
 uint64_t net_prepare_to_sleep(uint64_t now_ns);
+
+/* After that, call either net_poll, or this as the last thing before the PD waits. */
+void net_fall_asleep(void);
 
 bool net_has_address(void);
 

@@ -10,6 +10,7 @@
 #include "micropython-port/net/hooks.h"
 
 #define HOLD_BACK_NS (2 * NS_PER_MS)
+#define SEGMENTS_PER_ACKNOWLEDGEMENT 16
 
 /* asyncio asks for 5, which a browser alone overflows; and a dropped SYN costs it a second. */
 #define BACKLOG_MIN 128
@@ -124,6 +125,7 @@ static err_t on_connected(void *argument, struct tcp_pcb *pcb, err_t result)
     socket->state = NET_CONNECTED;
     socket->local = (net_address_t){pcb->local_ip, pcb->local_port};
     socket->peer = (net_address_t){pcb->remote_ip, pcb->remote_port};
+    net_tcp_remember(socket);
     announce(socket);
     return ERR_OK;
 }
@@ -148,11 +150,45 @@ static err_t on_incoming(void *argument, struct tcp_pcb *pcb, err_t result)
     return on_connected(socket, pcb, ERR_OK);
 }
 
+/*
+ * lwIP acknowledges every second segment. For one connection in each batch of frames, a single
+ * acknowledgement stands for many, as it does on a host whose device merges segments.
+ */
+static struct {
+    net_socket_t *socket;
+    unsigned segments;
+} owed;
+
+static void put_off_acknowledgement(struct tcp_pcb *pcb)
+{
+    if (owed.socket == NULL || owed.socket == pcb->callback_arg) {
+        owed.socket = pcb->callback_arg;
+        if (++owed.segments % SEGMENTS_PER_ACKNOWLEDGEMENT != 0) {
+            tcp_clear_flags(pcb, TF_ACK_DELAY);
+        }
+    }
+}
+
+void net_tcp_end_batch(void)
+{
+    if (owed.socket != NULL && owed.socket->state == NET_CONNECTED) {
+        tcp_set_flags(owed.socket->pcb.tcp, TF_ACK_NOW);
+        tcp_output(owed.socket->pcb.tcp);
+    }
+    owed.socket = NULL;
+    owed.segments = 0;
+}
+
 /* When memory is scarce, data is let in only if it is next in line for a reader who has none. */
 err_t net_tcp_admit(struct tcp_pcb *pcb, u32_t sequence, const struct pbuf *data)
 {
-    if (data->tot_len == 0 || net_memory_level() != NET_MEMORY_SCARCE || pcb->state == LISTEN ||
-        pcb->recv != on_received) {
+    if (data->tot_len == 0 || pcb->state == LISTEN || pcb->recv != on_received) {
+        return ERR_OK;
+    }
+    if (net_memory_level() != NET_MEMORY_SCARCE) {
+        if (pcb->flags & TF_ACK_DELAY && sequence == pcb->rcv_nxt && pcb->ooseq == NULL) {
+            put_off_acknowledgement(pcb);
+        }
         return ERR_OK;
     }
     const net_socket_t *socket = pcb->callback_arg;
@@ -358,7 +394,7 @@ static size_t copy_unread(const net_socket_t *socket, uint8_t *data, size_t byte
     for (const struct pbuf *piece = socket->stream.first; piece != NULL && copied < bytes;
          piece = piece->next, skip = 0) {
         size_t count = LWIP_MIN(piece->len - skip, bytes - copied);
-        memcpy(data + copied, (const uint8_t *)piece->payload + skip, count);
+        arch_copy(data + copied, (const uint8_t *)piece->payload + skip, count);
         copied += count;
     }
     return copied;

@@ -15,5 +15,13 @@ int net_tcp_finish(net_socket_t *socket);
  */
 void net_tcp_push(uint64_t now_ns);
 
+/* After each batch of frames: sends the acknowledgement that they are owed. */
+void net_tcp_end_batch(void);
+
 /* Takes over a connection whose socket has closed, and sees it to its end. */
 void net_tcp_linger(struct tcp_pcb *pcb);
+
+/* For tcp_lookup.c: a socket that has connected; and before and after lwIP takes each frame. */
+void net_tcp_remember(const net_socket_t *socket);
+void net_tcp_begin_frame(const uint8_t *frame, size_t bytes);
+void net_tcp_end_frame(void);

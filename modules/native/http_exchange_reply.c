@@ -12,8 +12,11 @@ typedef struct {
     uint64_t length;
     bool frames_itself;
     bool closes;
+    bool has_type;
     bool is_event_stream;
 } declared_t;
+
+static MP_DEFINE_STR_OBJ(type_name, "Content-Type");
 
 static span_t text_of(mp_obj_t value)
 {
@@ -48,8 +51,10 @@ static void write_field(writer_t *head, mp_obj_t given_name, mp_obj_t given, dec
         write_span(head, value);
         WRITE(head, "\r\n");
         declared->frames_itself |= span_is(name, SPAN("transfer-encoding"));
-        declared->is_event_stream |=
-            span_is(name, SPAN("content-type")) && span_skip(&value, SPAN("text/event-stream"));
+        if (span_is(name, SPAN("content-type"))) {
+            declared->has_type = true;
+            declared->is_event_stream = span_skip(&value, SPAN("text/event-stream"));
+        }
     }
 }
 
@@ -114,10 +119,10 @@ static http_connection_t *unanswered(mp_obj_t exchange)
     return http_connection_of(exchange);
 }
 
-/* respond(status, reason, headers, body). With None for a body, says whether to write() one. */
+/* respond(status, reason, headers, body[, type]). With None for a body, says whether to write()
+ * one. */
 static mp_obj_t respond(size_t count, const mp_obj_t *arguments)
 {
-    (void)count;
     http_exchange_t *self = MP_OBJ_TO_PTR(arguments[0]);
     mp_int_t status = mp_obj_get_int(arguments[1]);
     span_t reason =
@@ -127,6 +132,9 @@ static mp_obj_t respond(size_t count, const mp_obj_t *arguments)
     }
     writer_t head = http_begin_head(unanswered(arguments[0]), (int)status, reason);
     declared_t declared = write_fields(&head, arguments[3]);
+    if (count > 5 && !declared.has_type) {
+        write_field(&head, MP_OBJ_FROM_PTR(&type_name), arguments[5], &declared);
+    }
     mp_obj_t body = arguments[4];
     mp_buffer_info_t data = {0};
     http_connection_t *connection = unanswered(arguments[0]); /* str() may have run anything. */
@@ -154,7 +162,7 @@ static mp_obj_t respond(size_t count, const mp_obj_t *arguments)
     }
     return mp_obj_new_bool(streams);
 }
-MP_DEFINE_CONST_FUN_OBJ_VAR_BETWEEN(http_respond_obj, 5, 5, respond);
+MP_DEFINE_CONST_FUN_OBJ_VAR_BETWEEN(http_respond_obj, 5, 6, respond);
 
 /* None if that is all. Else (form, start, count): the bytes to write(). */
 static mp_obj_t respond_with_file(mp_obj_t object, mp_obj_t file)

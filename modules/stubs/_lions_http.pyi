@@ -21,7 +21,13 @@ class Exchange:
         """The host, and whether the port is one for TLS."""
     def read(self, size: int, /) -> bytes | None: ...
     def respond(
-        self, status: int, reason: str | None, fields: Mapping[str, object], body: _Data | None, /
+        self,
+        status: int,
+        reason: str | None,
+        fields: Mapping[str, object],
+        body: _Data | None,
+        default_type: str = ...,
+        /,
     ) -> bool: ...
     def respond_with_file(self, file: File, /) -> tuple[int, int, int] | None: ...
     def write(self, data: _Data | str, /) -> None: ...

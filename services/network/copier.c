@@ -7,7 +7,7 @@
  * State:  none but the queues.
  * Bounds: each frame takes at most one of the client's descriptors. With none, it is dropped.
  */
-#include <string.h>
+#include <arch.h>
 
 #include "lib/net_status.h"
 #include "lib/net_step.h"
@@ -30,8 +30,8 @@ static void deliver(net_descriptor_t frame)
         config->status->bad_descriptors++;
         return;
     }
-    memcpy(config->client_buffers.start + target.io_or_offset,
-           config->device_buffers.start + frame.io_or_offset, frame.len);
+    arch_copy(config->client_buffers.start + target.io_or_offset,
+              config->device_buffers.start + frame.io_or_offset, frame.len);
     bool put = net_step_put(&config->client.active, target.io_or_offset, frame.len);
     ++*(put ? &config->status->frames : &config->status->undelivered);
 }
@@ -48,7 +48,7 @@ static void serve(void)
     net_link_t known_link = link;
     link = config->driver_status->link;
     if (net_take_signal_request(&config->client.active) || link != known_link) {
-        microkit_notify(config->client.channel);
+        microkit_deferred_notify(config->client.channel);
     }
     if (net_take_signal_request(&config->virt.free)) {
         microkit_notify(config->virt.channel);

@@ -56,7 +56,9 @@ static void route(uint64_t offset, uint16_t len, bool local)
     }
     /* The processor does not write the device's buffers, but a line may hold an earlier frame. */
     const uint8_t *frame = config->buffers.start + offset;
-    cache_clean_and_invalidate(frame, len);
+    if (!config->device_is_coherent) {
+        cache_clean_and_invalidate(frame, len);
+    }
     uint32_t references = 0;
     for (uint32_t index = 0; index < config->client_count; index++) {
         const net_rx_client_t *client = &config->clients[index];
@@ -137,7 +139,8 @@ static void serve(void)
     for (uint32_t index = 0; index < config->client_count; index++) {
         const net_connection_t *client = &config->clients[index].connection;
         if (net_take_signal_request(&client->active) || link != known_link) {
-            microkit_notify(client->channel);
+            /* Only one signal can be deferred, and a second would take its place. */
+            (index == 0 ? microkit_deferred_notify : microkit_notify)(client->channel);
         }
     }
     if (state->lent_count + SPARE_BUFFERS_MIN > config->device_buffer_count) {

@@ -4,14 +4,12 @@
  */
 #include "services/network/tx_virt.h"
 
-/* An urgent frame waits behind these. When we stop here, their return wakes us. */
-#define FRAMES_IN_FLIGHT_MAX 16
-
 static const net_tx_client_t *last_sender;
 
+/* An urgent frame waits behind those in flight. When we stop here, their return wakes us. */
 static bool has_room(void)
 {
-    return *config->frames_in_flight < FRAMES_IN_FLIGHT_MAX;
+    return *config->frames_in_flight < FRAMES_IN_FLIGHT_MANY;
 }
 
 static void take_turns(const net_tx_client_t *first, const net_tx_client_t *end)

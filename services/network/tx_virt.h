@@ -19,9 +19,13 @@
 #include "lib/pd.h"
 #include "services/network/config.h"
 
+/* Below this, sent buffers wait for the next frame to fetch them, unless a client is waiting. */
+#define FRAMES_IN_FLIGHT_MANY 16
+
 static const net_tx_virt_config_t *const config = PD_CONFIG;
 static const net_tx_client_t *clients_end;
 static bool has_local_frames;
+static bool has_returned_buffers = true; /* Our last life may have. */
 
 #define FOR_EACH_CLIENT(client)                                                                    \
     for (const net_tx_client_t *(client) = config->clients; (client) < clients_end; (client)++)
@@ -56,14 +60,16 @@ static bool prepare(const net_tx_client_t *client, uint64_t offset, uint16_t len
     }
     uint8_t *frame = client->wire.start + offset;
     if (client->copied) { /* So that the client cannot change what we are about to check. */
-        memcpy(frame, client->buffers.start + offset, len);
+        arch_copy(frame, client->buffers.start + offset, len);
     }
     if (!client->any_source && memcmp(frame + NET_MAC_BYTES, client->mac, NET_MAC_BYTES) != 0) {
         client->status->forged++;
         return false;
     }
     client->status->frames++;
-    cache_clean(frame, len);
+    if (!config->device_is_coherent) {
+        cache_clean(frame, len);
+    }
     return config->client_count == 1 || !switch_locally(frame, len);
 }
 
@@ -84,7 +90,7 @@ static uint16_t send_next(const net_tx_client_t *client)
         PD_REQUIRE(
             net_step_put(&config->driver.active, client->wire.io_address + offset, frame.len));
     } else {
-        net_step_put(&client->connection.free, offset, 0);
+        has_returned_buffers |= net_step_put(&client->connection.free, offset, 0);
     }
     step_commit();
     return frame.len < NET_FRAME_BYTES_MIN ? NET_FRAME_BYTES_MIN : frame.len;
@@ -98,34 +104,51 @@ static void give_back(uint64_t io_address)
             STEP_STORE(&client->state->in_flight[offset / NET_BUFFER_BYTES], false);
             STEP_STORE(config->frames_in_flight, *config->frames_in_flight - 1);
             /* Fails only if the client has spoilt its own queue, and then the loss is its own. */
-            net_step_put(&client->connection.free, offset, 0);
+            has_returned_buffers |= net_step_put(&client->connection.free, offset, 0);
             return;
         }
     }
     pd_panic("the driver gave back a buffer that belongs to no client");
 }
 
-static void serve(void)
+/* Returns whether the driver should signal when it next gives a buffer back. */
+static bool serve_clients(void)
 {
-    do {
-        for (net_descriptor_t sent; net_step_take(&config->driver.free, &sent); step_commit()) {
-            give_back(sent.io_or_offset);
-        }
-    } while (!net_request_signal(&config->driver.free));
-
+    for (net_descriptor_t sent; net_step_take(&config->driver.free, &sent); step_commit()) {
+        give_back(sent.io_or_offset);
+    }
     /* Asking first costs at most a spare signal, and needs no loop that a client could prolong. */
     FOR_EACH_CLIENT(client) {
         net_request_signal(&client->connection.active);
     }
     send_by_policy();
 
+    bool one_waits = false;
     FOR_EACH_CLIENT(client) {
-        if (net_take_signal_request(&client->connection.free)) {
+        if (has_returned_buffers && net_take_signal_request(&client->connection.free)) {
             microkit_notify(client->connection.channel);
         }
+        one_waits |= net_wants_signal(&client->connection.free);
     }
-    if (net_take_signal_request(&config->driver.active)) {
-        microkit_notify(config->driver.channel);
+    has_returned_buffers = false;
+    return one_waits || *config->frames_in_flight >= FRAMES_IN_FLIGHT_MANY;
+}
+
+static void serve(void)
+{
+    bool is_new_request = false;
+    for (bool done = false; !done;) {
+        if (serve_clients()) {
+            is_new_request |= net_renew_request(&config->driver.free);
+            atomic_thread_fence(memory_order_seq_cst);
+            done = net_queue_length(&config->driver.free) == 0;
+        } else {
+            net_cancel_signal(&config->driver.free);
+            done = true;
+        }
+    }
+    if (net_take_signal_request(&config->driver.active) || is_new_request) {
+        microkit_deferred_notify(config->driver.channel);
     }
     if (has_local_frames) { /* Even if it had no buffer for them: that makes it reclaim some. */
         has_local_frames = false;

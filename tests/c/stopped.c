@@ -37,6 +37,11 @@ __attribute__((weak)) microkit_msginfo protected(microkit_channel channel, micro
     return microkit_ppcall(channel, request);
 }
 
+void microkit_deferred_notify(microkit_channel channel)
+{
+    microkit_notify(channel);
+}
+
 static void map_all(int sharing)
 {
     for (struct region *each = regions; each < regions_end; each++) {

@@ -70,6 +70,22 @@ static inline void mmio_write16(uintptr_t address, uint16_t value)
     __asm__ volatile("dmb oshst; strh %w0, [%1]" ::"r"(value), "r"(address) : "memory");
 }
 
+/* memcpy for frames, with the widest loads and stores. The last block overlaps the one before. */
+static inline void arch_copy(uint8_t *to, const uint8_t *from, size_t bytes)
+{
+    if (bytes < 128) {
+        __builtin_memcpy(to, from, bytes);
+        return;
+    }
+    __builtin_memcpy(to + bytes - 128, from + bytes - 128, 128);
+    for (const uint8_t *end = from + (bytes - 1) / 128 * 128; from != end;) {
+        __asm__ volatile("ld1 {v0.16b-v3.16b}, [%1], #64; ld1 {v4.16b-v7.16b}, [%1], #64;"
+                         "st1 {v0.16b-v3.16b}, [%0], #64; st1 {v4.16b-v7.16b}, [%0], #64"
+                         : "+r"(to), "+r"(from)::"memory", "v0", "v1", "v2", "v3", "v4", "v5", "v6",
+                           "v7");
+    }
+}
+
 static inline uintptr_t arch_cache_line_bytes(void)
 {
     uint64_t cache_type;

@@ -5,6 +5,9 @@
 
 _Noreturn void pd_panic(const char *reason);
 
+uint16_t net_checksum(const void *start, int count);
+
+#define LWIP_CHKSUM net_checksum
 #define LWIP_NO_UNISTD_H 1
 #define LWIP_NO_CTYPE_H 1
 #define SSIZE_MAX __LONG_MAX__

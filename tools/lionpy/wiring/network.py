@@ -95,6 +95,8 @@ def _add_shared(graph: Graph, networks: list[Network]) -> Shared:
         "state": graph.private(rx, "state", 8 + 4 * count),
         "driver_status": rx.map(driver_status, writable=False),
     }
+    for virtualiser in (rx, tx):  # virtio's memory is coherent with the caches by definition.
+        virtualiser.config["device_is_coherent"] = driver.program == "drivers/network/virtio"
     capacity = _power_of_two(device_count)
     driver.config["rx"], rx.config["driver"] = _connection(graph, driver, rx, capacity)
     room_for_all = _power_of_two(CLIENT_TX_BUFFERS * len(networks))
@@ -208,7 +210,6 @@ def wire(graph: Graph, clients: list[Client]) -> None:
     for app, network, client in granted:
         client.config["net"] = {
             "granted": True,
-            "state": graph.private(client, "net_state"),
             "memory": graph.private(client, "net_memory", network.memory),
             **_addressing(app, network),
             **_add_receive_path(graph, shared, app, network, client),

@@ -14,6 +14,29 @@ if TYPE_CHECKING:
 _FILE_PIECE_BYTES = 16384
 _VERSIONS = ("1.0", "1.1")
 _DATA = (bytes, bytearray, memoryview)
+_LOWER_CASE = {name: name.lower() for name in ("Content-Length", "Content-Type", "Cookie")}
+_default_types: dict[str, str] = {}
+
+
+class _Fields(NoCaseDict):
+    """A request's headers. Microdot tests for three of them each time, so that is made quick."""
+
+    def __init__(self) -> None:
+        self.keymap = {}  # Unlike the parent's, it has every name.
+
+    def __contains__(self, name: "Any") -> bool:
+        known = self.keymap.get(_LOWER_CASE.get(name) or name.lower())
+        return known is not None and known in self.keys()  # noqa: SIM118
+
+    def __setitem__(self, name: str, value: str) -> None:
+        super().__setitem__(name, value)
+        self.keymap.setdefault(name.lower(), name)
+
+
+def _default_type(response: "Any") -> str:
+    plain: str = response.default_content_type
+    _default_types[plain] = plain if "charset=" in plain else f"{plain}; charset=UTF-8"
+    return _default_types[plain]
 
 
 def prepare(body_max: int | None) -> None:
@@ -88,7 +111,7 @@ async def answer(
     method, path, query, length, secure = asked
     exchange = stream.exchange
     request: Any = None
-    fields: Any = NoCaseDict()
+    fields: Any = _Fields()
     try:
         minor, stream.peer = exchange.fields(fields, fields.keymap)
         request = Request(
@@ -118,8 +141,14 @@ async def answer(
     if response is Response.already_handled or stream.is_raw:
         await stream.wait_closed()
         return
+    body = response.body
+    if isinstance(body, _DATA) and type(response) is Response:
+        # All that complete() would do, for a tenth of the cost.
+        media_type = _default_types.get(response.default_content_type) or _default_type(response)
+        exchange.respond(response.status_code, response.reason, response.headers, body, media_type)
+        return
     response.complete()
-    if isinstance(response.body, _DATA):
-        exchange.respond(response.status_code, response.reason, response.headers, response.body)
+    if isinstance(body, _DATA):
+        exchange.respond(response.status_code, response.reason, response.headers, body)
     else:
         await _send_in_pieces(stream, response)
