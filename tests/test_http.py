@@ -303,6 +303,9 @@ def test_metrics_and_health(client):
     after = metrics()
     names = ['replies_total{code="2xx"}', 'replies_total{code="4xx"}', "cache_hits_total"]
     assert [after[name] - before[name] for name in names] == [3, 1, 2]
+    heap = json.loads(client.ask("/figures").body)
+    assert heap["heap_used"] == pytest.approx(heap["heap"], abs=8192)
+    assert heap["heap_used"] + heap["heap_free"] == heap["total"]
     for healthy, status in ((False, 503), (True, 200)):
         client.ask("/run", method="POST", body=f"app.server.is_healthy = {healthy}".encode())
         assert client.ask("/healthz").status == status

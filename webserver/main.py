@@ -1,7 +1,6 @@
 """The demonstration site: its files, and the figures that its page shows."""
 
 import asyncio
-import gc
 import os
 import sys
 import time
@@ -18,6 +17,7 @@ app = Site("/card" if "card" in os.listdir("/") else "/rom/site")
 
 
 def figures() -> dict[str, object]:
+    counters = app.counters()
     return {
         "board": lions.board,
         "kernel": lions.kernel,
@@ -26,10 +26,10 @@ def figures() -> dict[str, object]:
         "time": time.time(),
         "uptime_s": timer.time_ns() // 1_000_000_000,
         "uptime_ms": timer.time_ns() // 1_000_000,
-        "heap_used": gc.mem_alloc(),
-        "heap_free": gc.mem_free(),
+        "heap_used": counters["heap_used"],
+        "heap_free": counters["heap_free"],
         "requests": app.requests_served,
-        "http": app.counters(),
+        "http": counters,
         "network": net.counters(),
         "domains": [
             {key: getattr(domain, key) for key in ("name", "kind", "state", "restarts", "cpu_us")}

@@ -1,4 +1,6 @@
 /* `_lions_app`: what the system file says about this app. */
+#include <string.h>
+
 #include "modules/native/module.h"
 
 #include "micropython-port/app.h"
@@ -21,9 +23,31 @@ static mp_obj_t app_first_mount(void)
 }
 static MP_DEFINE_CONST_FUN_OBJ_0(app_first_mount_obj, app_first_mount);
 
+/* (used, free). gc.mem_alloc() visits every block, which takes a hundred times as long. */
+static mp_obj_t app_heap(void)
+{
+    const mp_state_mem_area_t *area = &MP_STATE_MEM(area);
+    size_t used_blocks = 0;
+    for (size_t at = 0; at < area->gc_alloc_table_byte_len; at += sizeof(uint64_t)) {
+        uint64_t kinds = 0; /* two bits a block, and 0 for a free one */
+        if (area->gc_alloc_table_byte_len - at >= sizeof(kinds)) {
+            memcpy(&kinds, area->gc_alloc_table_start + at, sizeof(kinds));
+        } else {
+            memcpy(&kinds, area->gc_alloc_table_start + at, area->gc_alloc_table_byte_len - at);
+        }
+        used_blocks += __builtin_popcountll((kinds | kinds >> 1) & UINT64_C(0x5555555555555555));
+    }
+    size_t used = used_blocks * MICROPY_BYTES_PER_GC_BLOCK;
+    mp_obj_t items[] = {mp_obj_new_int_from_uint(used),
+                        mp_obj_new_int_from_uint(area->gc_pool_end - area->gc_pool_start - used)};
+    return mp_obj_new_tuple(MP_ARRAY_SIZE(items), items);
+}
+static MP_DEFINE_CONST_FUN_OBJ_0(app_heap_obj, app_heap);
+
 static const mp_rom_map_elem_t app_globals_table[] = {
     {MP_ROM_QSTR(MP_QSTR___name__), MP_ROM_QSTR(MP_QSTR__lions_app)},
     {MP_ROM_QSTR(MP_QSTR_first_mount), MP_ROM_PTR(&app_first_mount_obj)},
+    {MP_ROM_QSTR(MP_QSTR_heap), MP_ROM_PTR(&app_heap_obj)},
     {MP_ROM_QSTR(MP_QSTR_identity), MP_ROM_PTR(&app_identity_obj)},
 };
 static MP_DEFINE_CONST_DICT(app_globals, app_globals_table);

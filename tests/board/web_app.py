@@ -148,9 +148,12 @@ async def streams_ended(request):
 
 @app.get("/figures")
 def figures(request):
-    allocated = gc.mem_alloc()
     gc.collect()
-    return app.server.counters() | net.counters() | {"heap": gc.mem_alloc(), "before": allocated}
+    return (
+        app.server.counters()
+        | net.counters()
+        | {"heap": gc.mem_alloc(), "total": gc.mem_alloc() + gc.mem_free()}
+    )
 
 
 @app.post("/run")

@@ -1,7 +1,5 @@
 """The server's counters, in Prometheus's text format."""
 
-import gc
-
 from lions import net, timer
 
 MEDIA_TYPE = "text/plain; version=0.0.4; charset=utf-8"
@@ -15,6 +13,8 @@ _COUNTED = (
     ("displaced", "http_displaced_total", "Silent connections closed to make room."),
     ("timed_out", "http_timeouts_total", "Connections that ran out of time."),
     ("log_lines_dropped", "http_log_dropped_total", "Lines lost from the access log."),
+    ("heap_used", "heap_used_bytes", "Python's heap in use, with its garbage."),
+    ("heap_free", "heap_free_bytes", "Python's heap that is free."),
 )
 
 
@@ -27,8 +27,6 @@ def report(counters: dict[str, int]) -> str:
     figures = [(name, meaning, counters[key]) for key, name, meaning in _COUNTED]
     figures += [
         ("uptime_seconds", "Time since the board's reset.", timer.time_ns() // 1_000_000_000),
-        ("heap_used_bytes", "Python's heap in use, with its garbage.", gc.mem_alloc()),
-        ("heap_free_bytes", "Python's heap that is free.", gc.mem_free()),
         ("network_memory_bytes", "Packet memory in use.", net.counters()["memory_bytes"]),
     ]
     text = _introduce("http_replies_total", "Replies, by the class of their status.")

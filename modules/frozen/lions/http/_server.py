@@ -1,9 +1,9 @@
 """The server's options, its sockets, and its life."""
 
 import asyncio
-import gc
 import socket
 
+import _lions_app
 import _lions_http
 
 from lions._wait import readable
@@ -70,7 +70,7 @@ class Server:
         timeouts = idle_timeout, header_timeout, body_timeout, write_timeout
         if not all(seconds > 0 for seconds in timeouts):
             raise ValueError("a time-out must be more than 0 seconds")
-        heap_bytes = gc.mem_alloc() + gc.mem_free()
+        heap_bytes = sum(_lions_app.heap())
         if cache_bytes is None:
             cache_bytes = min(heap_bytes * 3 // 8, _CACHE_BYTES_MAX) if static else 0
         if tls_connections is None:
@@ -164,6 +164,7 @@ class Server:
     def counters(self) -> dict[str, int]:
         counters = self._native.counters()
         counters["log_lines_dropped"] += self._log.lines_lost if self._log else 0
+        counters["heap_used"], counters["heap_free"] = _lions_app.heap()
         return counters
 
     def clear_cache(self) -> None:
