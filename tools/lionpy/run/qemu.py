@@ -14,6 +14,7 @@ from lionpy.build.programs import build_listen_backlog
 from lionpy.messages import UserError
 from lionpy.run.children import child
 from lionpy.run.newer_qemu import qemu_for
+from lionpy.run.scheduling import ask_for_short_slices
 from lionpy.system.board import Board, Emulator
 from lionpy.system.values import MIB
 from lionpy.wiring.graph import Graph
@@ -72,6 +73,8 @@ class Qemu:
 def start_qemu(graph: Graph, arguments: Sequence[str], files: Sequence[int]) -> Iterator[Qemu]:
     """`arguments` may name `files` by their descriptors."""
     board = graph.board
+    if graph.system.is_multicore:
+        ask_for_short_slices()
     monitor, far_monitor = socket.socketpair()
     control, far_control = os.pipe()
     with monitor, far_monitor, build_listen_backlog().open("rb") as preload:
