@@ -64,11 +64,11 @@ def _entries(stream: BinaryIO) -> Iterator[tuple[str, int | None, int]]:
         yield name, size, modified_s
 
 
-def _fill(options: Namespace, image: Path) -> None:
+def _fill(options: Namespace, files: dict[str, Path], image: Path) -> None:
     kind, folder = options.type, options.folder
 
     def send(stream: BinaryIO) -> None:
-        for name, path in list(_files(folder).items())[1:]:
+        for name, path in list(files.items())[1:]:
             size = path.stat().st_size if path.is_file() else None
             stream.write(json.dumps([name, size], ensure_ascii=False).encode() + b"\n")
             if size:
@@ -79,7 +79,7 @@ def _fill(options: Namespace, image: Path) -> None:
         _talk_to_board(options, image, "format", send)
         return
     run_tool("mkfs.vfat" if kind == "fat" else "mkfs.exfat", image)
-    names = "".join(_files(folder))
+    names = "".join(files)
     if names and kind == "fat" and names.isascii():
         run_tool("mcopy", "-i", image, "-smQ", *sorted(folder.absolute().iterdir()), "::")
     elif names:
@@ -110,16 +110,17 @@ def create(options: Namespace) -> None:
         raise UserError(f"{image} exists; remove it first, if what it holds may be lost")
     if folder and not folder.is_dir():
         raise UserError(f"there is no folder {folder}")
+    files = _files(folder)
     if options.type != "littlefs":
-        _check_names_suit_fat(_files(folder))
+        _check_names_suit_fat(files)
     if options.type == "exfat" and options.size and options.size < EXFAT_BYTES_MIN:
         raise UserError(f"exFAT needs a --size of {format_size(EXFAT_BYTES_MIN)} or more")
-    needed = sum(path.stat().st_size + 32768 for path in _files(folder).values())
+    needed = sum(path.stat().st_size + 32768 for path in files.values())
     size = options.size or max(DEFAULT_BYTES_MIN, (2 * needed // MIB + 1) * MIB)
     with scratch() as work:  # So that a failure leaves no image.
         with (work / "image").open("wb") as file:
             file.truncate(size)
-        _fill(options, work / "image")
+        _fill(options, files, work / "image")
         shutil.move(work / "image", image)
     say(f"wrote {image}: {options.type}, {format_size(size)}")
 
