@@ -183,6 +183,7 @@ class SecureStreams(Streams):
     ) -> None:
         self._context = ssl.create_default_context(cafile=guest.folder / CERTIFICATE_FILE)
         self._context.minimum_version = ssl.TLSVersion.TLSv1_3
+        self._context.set_ecdh_curve("X25519")  # as browsers do, whatever the host's openssl.cnf
         self._resume = resume
         self._session: ssl.SSLSession | None = None
         self._cipher = ""

@@ -19,15 +19,18 @@
 #include "micropython-port/net/tcp.h"
 
 #define ADDRESS_WAIT_NS (10 * NS_PER_S)
+#define FIRST_WRAP_MS 3000
 #define DRAIN_PATIENCE_NS (2 * NS_PER_S)
 
 static const app_net_config_t *const config = &app_config->net;
 static bool started;
 static struct dhcp dhcp;
 
+/* It wraps every 49 days. It also does so just after each boot, so that every test crosses a wrap.
+ */
 u32_t sys_now(void)
 {
-    return (u32_t)(timer_now_ns() / NS_PER_MS);
+    return (u32_t)(timer_now_ns() / NS_PER_MS - FIRST_WRAP_MS);
 }
 
 /* Each step of an IPv6 address's life also ends up here. */
