@@ -57,6 +57,25 @@ def test_routes_come_before_files_however_the_file_was_asked_for(client):
     assert client.ask("/").body == b"<title>Home</title>"
 
 
+def test_a_page_can_post_to_its_own_address(client):
+    assert client.ask("/contact").body == b"a form"
+    assert client.ask("/contact", method="POST").body == b"210"
+    assert client.ask("/hash").status == 405
+
+
+def test_a_buffer_can_be_filled_again_while_a_slow_client_reads_it(port, client):
+    client.send(request("/frame/1")).reply(head_only=True)
+    assert set(ask(port, "/frame/2").body) == {2}
+    assert set(client.file.read(2**21)) == {1}
+
+
+def test_a_reader_ends_when_its_websockets_handler_does(port, client):
+    fields = ["Connection: Upgrade", "Upgrade: websocket", "Sec-WebSocket-Key: a2V5"]
+    assert client.ask("/socket-left-to-a-reader", *fields).status == 101
+    client.file.read()
+    assert ask(port, "/streams-ended").body == b"all"
+
+
 def test_replies_with_no_body_keep_the_connection_in_step(client):
     assert client.ask("/echo?text=four", method="HEAD").headers["Content-Length"] == "4"
     assert client.ask("/count/5", method="HEAD").status == 200

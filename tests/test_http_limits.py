@@ -2,6 +2,7 @@
 
 import json
 import random
+import socket
 import subprocess
 import sys
 
@@ -31,7 +32,9 @@ def test_each_wait_has_its_time_out(strict):
         request("/"): 200,
     }
     for client, status in [(Connection(strict).send(data), each) for data, each in sent.items()]:
-        assert client.reply().status == status
+        reply = client.reply()
+        assert reply.status == status
+        assert ("Seen" in reply.headers) == (reply.body == b"Request timeout")
         assert client.has_ended()
 
 
@@ -51,6 +54,11 @@ def test_sizes_can_be_set(strict):
 def test_the_longest_idle_gives_way_and_shutdown_lets_replies_finish(kernel, tmp_path):
     with run_app(kernel, tmp_path, "--forward", "0:80", connections=3) as run:
         port = run.port()
+        for _ in range(4):  # Those whose clients have left give way too.
+            with Connection(port) as leaving:
+                leaving.send(request("/never"))
+                run.console.expect("waiting")
+                leaving.socket.shutdown(socket.SHUT_WR)
         clients = []
         for _ in range(3):
             clients.append(Connection(port))
@@ -69,7 +77,7 @@ def test_the_longest_idle_gives_way_and_shutdown_lets_replies_finish(kernel, tmp
         assert newcomer.ask("/stop").body == b"bye"
         assert [client.send("b").reply().body for client in clients] == [b"b", b"b"]
         assert run.wait() == 0
-        assert run.console.text_at_end() == "stopped\n"
+        assert run.console.text_at_end().endswith("waiting\nstopped\n")
 
 
 def test_a_cached_file_runs_no_bytecode_and_allocates_nothing(board):
@@ -112,13 +120,14 @@ def test_ctrl_c_frees_the_port_and_bad_options_say_why(board):
             async def ready(): print("ready")
             asyncio.create_task(ready())
             try:
-                lions.http.serve(static="/absent", port=7000)
+                lions.http.serve(static="/absent", port=7000, access_log=True)
             except KeyboardInterrupt:
                 pass
         """)
         board.console.expect("ready")
         with Connection(board.port(7000)) as client:
             assert client.ask("/").status == 404
+            board.console.expect(" 404 ")
             board.type("\x03")
             board.finish()
             assert client.has_ended()
@@ -128,7 +137,7 @@ def test_ctrl_c_frees_the_port_and_bad_options_say_why(board):
         "static='/', idle_timeout=0": "more than 0 seconds",
         "static='/', redirect_from=80": "needs ssl=",
         "static='/', ssl=True": "certificate file",
-        "static='/rom/absent'": "no folder /rom/absent",
+        "static='/', ssl=('a.pem', 'a.key')": "cannot read a.pem and a.key",
         "static='/', access_log='/absent/log'": "ENOENT",
     }
     for options, cause in causes.items():
@@ -168,6 +177,20 @@ def test_a_site_on_a_disk(kernel, tmp_path, kind):
         assert client.ask("/new.txt").status == 404
         assert client.ask("/stop").body == b"bye"
         assert run.console.text_at_end() == "stopped\n"
+
+
+def test_a_small_heap_serves_and_restarts(kernel, tmp_path):
+    main = """
+        import asyncio, lions.http, microdot
+        app = microdot.Microdot()
+        for _ in range(8):
+            lions.http.Server(app).abort()
+            asyncio.run(app.server.wait_closed())
+        print("done")
+    """
+    system = '[apps.web]\nsource = "."\nheap = "256KiB"\nnetwork = true'
+    folder = write_files(tmp_path, {"main.py": main, "system.toml": system})
+    assert lionpy("run", folder, *kernel).stdout == b"done\n"
 
 
 def test_a_log_that_stalls_or_fails_costs_lines_and_no_replies(board):

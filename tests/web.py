@@ -113,6 +113,7 @@ def run_app(kernel, folder, *flags, files=(), prefix=(), **options):
         "options.json": json.dumps({"static": "site"} | options),
         "templates/page.html": "{% args visits, name %}{{ visits }} {{ name }}",
         "site/index.html": "<title>Home</title>",
+        "site/contact.html": "a form",
         "site/echo": "a file that a route hides",
         "site/big.bin": BIG_FILE,
     }

@@ -19,12 +19,13 @@ typedef struct http_server http_server_t;
 typedef struct http_exchange http_exchange_t;
 typedef struct http_file http_file_t;
 
-/* What a connection waits for from its client. Each has a time-out. */
+/* What a connection waits for. Each but the last has a time-out. */
 typedef enum {
     HTTP_WAIT_IDLE,
     HTTP_WAIT_HEAD,
     HTTP_WAIT_BODY,
     HTTP_WAIT_WRITE,
+    HTTP_WAIT_HANDLER, /* for a client that has closed its side, and has probably gone */
     HTTP_WAITS,
     HTTP_NO_WAIT = HTTP_WAITS,
 } http_wait_t;
@@ -153,7 +154,7 @@ void http_make_ready(http_connection_t *connection);
 /* Starts that wait's time afresh. */
 void http_await(http_connection_t *connection, http_wait_t wait);
 
-/* Closes the connection that has been silent for longest, of those with no request under way. */
+/* Closes the connection that has been silent for longest, of those that can be spared. */
 bool http_displace(http_server_t *server, bool secure_only);
 
 /* Replaces `copy`. False if memory is short, even after unfinished requests have given way. */

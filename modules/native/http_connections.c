@@ -56,10 +56,14 @@ static http_connection_t *oldest_of(const http_waiters_t *list, bool secure_only
 
 bool http_displace(http_server_t *server, bool secure_only)
 {
-    http_connection_t *chosen = oldest_of(&server->waiters[HTTP_WAIT_IDLE], secure_only);
-    http_connection_t *slow = oldest_of(&server->waiters[HTTP_WAIT_HEAD], secure_only);
-    if (chosen == NULL || (slow != NULL && slow->waiting_since_ns < chosen->waiting_since_ns)) {
-        chosen = slow;
+    static const http_wait_t spared[] = {HTTP_WAIT_IDLE, HTTP_WAIT_HEAD, HTTP_WAIT_HANDLER};
+    http_connection_t *chosen = NULL;
+    for (size_t index = 0; index < MP_ARRAY_SIZE(spared); index++) {
+        http_connection_t *oldest = oldest_of(&server->waiters[spared[index]], secure_only);
+        if (chosen == NULL ||
+            (oldest != NULL && oldest->waiting_since_ns < chosen->waiting_since_ns)) {
+            chosen = oldest;
+        }
     }
     if (chosen != NULL) {
         server->counters.displaced++;

@@ -46,7 +46,7 @@ static void accept_visitors(http_server_t *self)
 static void give_turns(http_server_t *self)
 {
     const http_connection_t *last = self->last_ready;
-    for (bool done = self->first_ready == NULL; !done;) {
+    for (bool done = false; !done && self->first_ready != NULL;) {
         http_connection_t *connection = self->first_ready;
         self->first_ready = connection->next_ready;
         connection->is_ready = false;
@@ -126,8 +126,9 @@ static mp_obj_t server_make_new(const mp_obj_type_t *type, size_t count, size_t 
     http_cache_init(&self->cache,
                     size_between(given[CACHE_BYTES], MP_QSTR_cache_bytes, 0, 1 << 30));
     mp_obj_t *timeouts;
-    mp_obj_get_array_fixed_n(given[TIMEOUTS], HTTP_WAITS, &timeouts);
-    for (size_t wait = 0; wait < HTTP_WAITS; wait++) {
+    mp_obj_get_array_fixed_n(given[TIMEOUTS], HTTP_WAIT_HANDLER, &timeouts);
+    self->waiters[HTTP_WAIT_HANDLER].timeout_ns = TIME_NEVER;
+    for (size_t wait = 0; wait < HTTP_WAIT_HANDLER; wait++) {
         self->waiters[wait].timeout_ns = nanoseconds_of(timeouts[wait]);
     }
     self->input = m_new(char, self->head_bytes_max);
@@ -246,6 +247,11 @@ static mp_obj_t server_close(mp_obj_t object, mp_obj_t at_once)
         if (mp_obj_is_true(at_once) || (connection->status == 0 && connection->exchange == NULL)) {
             http_close(connection);
         }
+    }
+    if (mp_obj_is_true(at_once)) { /* The program may keep this object while it makes another. */
+        self->connections = self->free = self->first_ready = self->last_ready = NULL;
+        self->connections_max = 0;
+        server_clear_cache(object);
     }
     events_note();
     return mp_const_none;

@@ -152,7 +152,13 @@ static void serve_exchange(http_connection_t *connection)
     const http_exchange_t *exchange = connection->exchange;
     if (socket->error != 0 || (exchange->ends_with_client && socket->stream.peer_finished)) {
         http_close(connection);
-    } else if (exchange->is_awaited) {
+        return;
+    }
+    if (socket->stream.peer_finished && connection->status == 0 &&
+        connection->wait == HTTP_NO_WAIT) {
+        http_await(connection, HTTP_WAIT_HANDLER);
+    }
+    if (exchange->is_awaited) {
         http_tell_python(connection);
     }
 }

@@ -126,6 +126,54 @@ async def talk(request, websocket):
         await websocket.send(await websocket.receive())
 
 
+@app.get("/socket-left-to-a-reader")
+@with_websocket
+async def leave(request, websocket):
+    async def read():
+        state["streams"] += 1
+        try:
+            await websocket.receive()
+        except OSError:
+            state["streams"] -= 1
+            news.set()
+
+    asyncio.create_task(read())
+    await asyncio.sleep_ms(0)
+
+
+@app.get("/never")
+async def never(request):
+    print("waiting")
+    await asyncio.Event().wait()
+
+
+@app.get("/frame/<int:shade>")
+def frame(request, shade):
+    state["frame"] = state.get("frame") or bytearray(2**21)
+    state["frame"][:] = bytes([shade]) * 2**21
+    return state["frame"]
+
+
+@app.post("/contact")
+def contact(request):
+    class Countdown:
+        left = 3
+
+        def __next__(self):
+            self.left -= 1
+            if self.left < 0:
+                raise StopIteration
+            return str(self.left)
+
+    return Countdown()
+
+
+@app.after_error_request
+def mark(request, response):
+    if response.status_code == 408:
+        response.headers["Seen"] = "yes"
+
+
 @app.get("/events")
 @with_sse
 async def events(request, sse):

@@ -20,7 +20,7 @@ function describeDomain(domain, index, elapsedMs) {
   const restarts = domain.restarts ? `restarted ${domain.restarts}× · ` : "";
   item.className = domain.state;
   item.style.setProperty("--load", `${percent}%`);
-  item.firstChild.textContent = domain.name;
+  item.firstChild.textContent = domain.name === "idle_driver" ? "(idle)" : domain.name;
   item.lastChild.textContent =
     restarts + (domain.state === "running" ? `${percent.toFixed(1)} %` : domain.state);
   return item;

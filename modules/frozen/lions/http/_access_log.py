@@ -62,7 +62,10 @@ class AccessLog:
     def stop(self) -> None:
         self._is_closed = True
         if not self._is_writing:
-            self._task.cancel()
+            try:
+                self._task.cancel()
+            except RuntimeError:
+                pass  # After Ctrl-C, asyncio takes the last task that ran for the current one.
 
     async def close(self) -> None:
         self.stop()

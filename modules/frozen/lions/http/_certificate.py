@@ -11,7 +11,10 @@ class CertificateFiles:
     def __init__(self, chain_path: str, key_path: str) -> None:
         self._paths = chain_path, key_path
         self._context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        self._contents = self._read()
+        try:
+            self._contents = self._read()
+        except OSError as error:
+            raise OSError(error.errno, f"cannot read {chain_path} and {key_path}")
         self._context.load_cert_chain(*self._contents)
         self._checked_ns = timer.time_ns()
 

@@ -3,7 +3,7 @@
 import os
 import sys
 
-from microdot.microdot import HTTPException, NoCaseDict, Request, Response
+from microdot.microdot import AsyncBytesIO, HTTPException, NoCaseDict, Request, Response
 
 from lions.http._stream import Stream
 
@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from typing import Any
 
 _FILE_PIECE_BYTES = 16384
+_FORM_PIECE_BYTES = 256  # Microdot's own buffer_size
 _VERSIONS = ("1.0", "1.1")
-_DATA = (bytes, bytearray, memoryview)
 _LOWER_CASE = {name: name.lower() for name in ("Content-Length", "Content-Type", "Cookie")}
 _default_types: dict[str, str] = {}
 
@@ -26,7 +26,7 @@ class _Fields(NoCaseDict):
 
     def __contains__(self, name: "Any") -> bool:
         known = self.keymap.get(_LOWER_CASE.get(name) or name.lower())
-        return known is not None and known in self.keys()  # noqa: SIM118
+        return known is not None and known in self.keys()
 
     def __setitem__(self, name: str, value: str) -> None:
         super().__setitem__(name, value)
@@ -39,15 +39,26 @@ def _default_type(response: "Any") -> str:
     return _default_types[plain]
 
 
-def prepare(body_max: int | None) -> None:
+async def _copy_to_memory(upload: "Any", max_memory_size: int | None = None) -> "Any":
+    pieces = []
+    while piece := await upload.read(_FORM_PIECE_BYTES):
+        pieces.append(piece)
+    upload._read = AsyncBytesIO(b"".join(pieces)).read
+    return upload
+
+
+def prepare() -> None:
     """Microdot spills a form's large files into the current folder, which /rom cannot take."""
     forms = sys.modules.get("microdot.multipart")
     if forms and f"{os.getcwd()}/".startswith("/rom/"):
-        forms.FileUpload.max_memory_size = (body_max or Request.max_content_length) + 1
+        forms.FileUpload.copy = _copy_to_memory
 
 
-def has_route(app: "Any", path: str) -> bool:
-    return any(route[1].match(path) is not None for route in app.url_map)
+def has_route(app: "Any", path: str, method: str | None = None) -> bool:
+    return any(
+        (not method or method in route[0]) and route[1].match(path) is not None
+        for route in app.url_map
+    )
 
 
 async def _read_body(request: "Any", stream: Stream, length: int | None) -> None:
@@ -69,9 +80,11 @@ async def _read_body(request: "Any", stream: Stream, length: int | None) -> None
 
 async def _error_response(app: "Any", request: "Any", error: "Any") -> "Any":
     answer = await app.error_response(request, error.status_code, error.reason)
-    if isinstance(answer, Response):
-        return answer
-    return Response(*answer) if isinstance(answer, tuple) else Response(answer)
+    if not isinstance(answer, Response):
+        answer = Response(*answer) if isinstance(answer, tuple) else Response(answer)
+    for hook in app.after_error_request_handlers:
+        answer = await _settled(hook(request, answer)) or answer
+    return answer
 
 
 async def _settled(result: "Any") -> "Any":
@@ -87,7 +100,11 @@ async def _stream_body(stream: Stream, response: "Any") -> None:
         async for piece in body:
             await stream.send(piece)
     elif hasattr(body, "__next__"):
-        for piece in body:
+        while True:  # It need have no __iter__.
+            try:
+                piece = next(body)
+            except StopIteration:
+                break
             await stream.send(piece)
     elif body:
         await stream.send(body)
@@ -142,13 +159,15 @@ async def answer(
         await stream.wait_closed()
         return
     body = response.body
-    if isinstance(body, _DATA) and type(response) is Response:
+    if isinstance(body, (bytearray, memoryview)):
+        body = response.body = bytes(body)  # The app may fill it again while a slow client reads.
+    if isinstance(body, bytes) and type(response) is Response:
         # All that complete() would do, for a tenth of the cost.
         media_type = _default_types.get(response.default_content_type) or _default_type(response)
         exchange.respond(response.status_code, response.reason, response.headers, body, media_type)
         return
     response.complete()
-    if isinstance(body, _DATA):
+    if isinstance(body, bytes):
         exchange.respond(response.status_code, response.reason, response.headers, body)
     else:
         await _send_in_pieces(stream, response)

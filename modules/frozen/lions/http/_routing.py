@@ -39,7 +39,7 @@ class Router:
         if app:
             from lions.http import _microdot, _stream  # A site alone starts faster without.
 
-            _microdot.prepare(body_bytes)
+            _microdot.prepare()
             self._microdot = _microdot
             self.new_client = _stream.Stream
 
@@ -59,7 +59,7 @@ class Router:
     async def _site_answered(self, site: "Site", client: Client, asked: "Asked") -> bool:
         method, path, query, length, _ = asked
         app = self._app
-        if app and (method not in _READING or self._microdot.has_route(app, path)):
+        if app and (method not in _READING or self._microdot.has_route(app, path, "GET")):
             return False
         if (length or 0) > (_BODY_BYTES_DEFAULT if self._body_bytes is None else self._body_bytes):
             client.say(413, "The request is too large\n")
@@ -70,7 +70,7 @@ class Router:
         else:
             try:
                 if not await site.answer(client, path, query):
-                    if app and 404 in app.error_handlers:
+                    if app and (404 in app.error_handlers or self._microdot.has_route(app, path)):
                         return False
                     await site.say_not_found(client)
             except OSError as error:
@@ -98,3 +98,4 @@ class Router:
                 client.say(500, "Internal server error\n")
         finally:
             exchange.abort()  # It does nothing to one that is complete.
+            client.wake()

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from lions.http._client import Client
 
 _BACKLOG = 255
+_CONNECTIONS = 1024
+_HEAP_BYTES_PER_CONNECTION = 3072  # so that their table takes a tenth of a small heap
 _CACHE_BYTES_MAX = 8 * 1024 * 1024
 _TLS_CONNECTION_BYTES = 48 * 1024
 _CLOSING_S = 5
@@ -54,7 +56,7 @@ class Server:
         max_age: int | None = None,
         recheck: float = 1,
         cache_bytes: int | None = None,
-        connections: int = 1024,
+        connections: int | None = None,
         tls_connections: int | None = None,
         header_bytes: int = 8192,
         body_bytes: int | None = None,
@@ -73,6 +75,8 @@ class Server:
         heap_bytes = sum(_lions_app.heap())
         if cache_bytes is None:
             cache_bytes = min(heap_bytes * 3 // 8, _CACHE_BYTES_MAX) if static else 0
+        if connections is None:
+            connections = min(heap_bytes // _HEAP_BYTES_PER_CONNECTION, _CONNECTIONS)
         if tls_connections is None:
             tls_connections = max(1, heap_bytes * 3 // 8 // _TLS_CONNECTION_BYTES)
         port = (443 if ssl else 80) if port is None else port
@@ -104,7 +108,7 @@ class Server:
         self._listeners: list[socket.socket] = []
         self._log: AccessLog | None = None
         try:
-            self._open(host, port, redirect_from, access_log or debug)
+            self._open(host, port, redirect_from, access_log or bool(debug))
         except BaseException:
             self.abort()
             raise

@@ -25,11 +25,13 @@ if TYPE_CHECKING:
     Form = tuple[str, str, int, int]  # its coding, its file, its size and its time
 
 
-def _exists(path: str) -> bool:
+def _is_missing(path: str) -> bool:
+    """Storage that is only failing for now does not count."""
     try:
-        return bool(os.stat(path))
-    except OSError:
-        return False
+        os.stat(path)
+    except OSError as error:
+        return error.errno == errno.ENOENT
+    return False
 
 
 class Site:
@@ -48,8 +50,8 @@ class Site:
         self._recheck = float("inf") if self._in_bundle else recheck
         self._max_age = max_age
         self._fields: dict[str, str] = {}  # shared among files, by their media type
-        if self._in_bundle and not _exists(self._root):
-            raise OSError(errno.ENOENT, f"there is no folder {self._root} to serve")
+        if _is_missing(self._root or "/"):
+            print(f"lions.http has no folder {self._root} to serve")
 
     async def _stat(self, path: str) -> tuple[int, ...] | None:
         try:

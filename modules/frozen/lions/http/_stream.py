@@ -1,5 +1,6 @@
 """What Microdot takes for a socket: a request's body, or the whole connection after an upgrade."""
 
+import asyncio
 import errno
 
 from microdot.microdot import HTTPException
@@ -7,6 +8,7 @@ from microdot.microdot import HTTPException
 from lions.http._client import Client
 
 _PIECE_BYTES = 16384
+_READS_PER_TURN = 16  # A fast client's bytes are always there, and other tasks must still run.
 
 
 class Stream(Client):
@@ -14,6 +16,7 @@ class Stream(Client):
     fills_reads = True
     is_raw = False
     peer: object = None
+    _reads = 0
     _unread = b""
     _unsent = b""
 
@@ -38,6 +41,9 @@ class Stream(Client):
         return data
 
     async def _read_some(self, size: int) -> bytes:
+        self._reads += 1
+        if self._reads % _READS_PER_TURN == 0:
+            await asyncio.sleep_ms(0)
         if self._unread:
             data, self._unread = self._unread[:size], self._unread[size:]
             return data
@@ -101,5 +107,6 @@ class Stream(Client):
         if self.is_raw and self.exchange.is_open:
             await self.finish()
         self.exchange.abort()
+        self.wake()  # Another task may be waiting to read.
 
     aclose = wait_closed
