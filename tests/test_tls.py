@@ -538,6 +538,90 @@ def test_ctrl_c_and_soft_reset_in_mid_handshake(board, files):
         assert board.value(f"secure({port}).close()") is None
 
 
+@pytest.mark.parametrize("version", VERSIONS)
+@pytest.mark.parametrize("group", ["X25519", "P-256", "P-384"])
+def test_keys_are_agreed_on_each_curve(board, group, version):
+    board.execute("listener = listen()")
+    board.begin("greet(listener, serving())")
+    command = ["openssl", "s_client", "-connect", f"127.0.0.1:{board.port(7000)}", "-ign_eof"]
+    # TLS 1.2 wants the certificate's curve in the list too, and leaves the choice to the server.
+    groups = group if version == "TLSv1.3" or group == "P-256" else f"{group}:P-256"
+    command += [f"-tls1_{version[-1]}", "-groups", groups]
+    said = subprocess.run(command, input=b"", capture_output=True, timeout=PATIENCE_S).stdout
+    board.finish()
+    assert b"hello" in said
+    chosen = "P-256" if (group, version) == ("P-384", "TLSv1.2") else group
+    names = {"X25519": b"X25519, 253", "P-256": b"prime256v1, 256", "P-384": b"secp384r1, 384"}
+    assert names[chosen] in said
+
+
+def test_a_point_off_the_curve_is_refused(board):
+    context = ssl.create_default_context()
+    context.set_ecdh_curve("prime256v1")
+    sent = ssl.MemoryBIO()
+    with pytest.raises(ssl.SSLWantReadError):
+        context.wrap_bio(ssl.MemoryBIO(), sent, server_hostname=NAME).do_handshake()
+    hello = bytearray(sent.read())
+    hello[hello.index(b"\x00\x17\x00\x41\x04") + 20] ^= 1
+    board.execute("listener = listen()")
+    board.begin("print(failure(lambda: greet(listener, serving()))[0])")
+    with connect(board) as plain:
+        plain.sendall(hello)
+        assert board.finish().strip() == "SSLError"
+
+
+@pytest.mark.parametrize(
+    "suite",
+    [
+        "TLS1-3-AES-128-GCM-SHA256",
+        "TLS1-3-AES-256-GCM-SHA384",
+        "TLS1-3-CHACHA20-POLY1305-SHA256",
+        "TLS-ECDHE-ECDSA-WITH-AES-128-GCM-SHA256",
+    ],
+)
+def test_records_of_each_length_come_back(board, files, suite):
+    lengths = [1, 16, *range(126, 164), *range(270, 275), 5000, 16384]
+    with peer(echo(server_context(files))) as port:
+        board.execute(f"""
+            import os
+            context = ssl.create_default_context()
+            context.set_ciphers([{suite!r}])
+            if not {suite!r}.startswith("TLS1-3"):
+                context.maximum_version = ssl.TLSVersion.TLSv1_2
+            with secure({port}, context) as s:
+                for length in {lengths}:
+                    data = os.urandom(length)
+                    s.write(data)
+                    assert s.read(length) == data, length
+        """)
+
+
+@pytest.mark.parametrize("position", [5, 500, -20, -1])
+def test_a_record_with_a_bit_changed_is_refused(board, files, position):
+    context = ssl.create_default_context(cafile=files / "root.pem")
+    received, sent = ssl.MemoryBIO(), ssl.MemoryBIO()
+    client = context.wrap_bio(received, sent, server_hostname=NAME)
+    board.execute("listener = listen()")
+    board.begin("""
+        with serving().wrap_socket(listener.accept()[0], server_side=True) as s:
+            print(len(s.read(1000)), failure(lambda: s.read(1000))[0])
+    """)
+    with connect(board) as plain:
+        while not client.version():
+            try:
+                client.do_handshake()
+            except ssl.SSLWantReadError:
+                plain.sendall(sent.read())
+                received.write(plain.recv(65536))
+        client.write(bytes(1000))
+        plain.sendall(sent.read())
+        client.write(bytes(1000))
+        record = bytearray(sent.read())
+        record[position] ^= 1
+        plain.sendall(record)
+        assert board.finish().strip() == "1000 SSLError"
+
+
 def test_hashes_and_ciphers_agree_with_the_hosts(board):
     key, nonce, data = bytes(range(32)), bytes(range(16)), random.Random(1).randbytes(160)
     board.execute(f"import cryptolib, hashlib; data = {data}")

@@ -47,6 +47,11 @@ int64_t tls_time_s(int64_t *copy);
 #define MBEDTLS_CHACHA20_C
 #define MBEDTLS_POLY1305_C
 #define MBEDTLS_CHACHAPOLY_C
+#if defined(__ARM_FEATURE_AES) && defined(__ARM_FEATURE_SHA2) /* by the board's `cpu` */
+#define MBEDTLS_AESCE_C
+#define MBEDTLS_AES_USE_HARDWARE_ONLY
+#define MBEDTLS_SHA256_USE_ARMV8_A_CRYPTO_ONLY
+#endif
 
 /* Public keys */
 #define MBEDTLS_BIGNUM_C

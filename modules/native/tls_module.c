@@ -1,6 +1,8 @@
 /* `_tls`: mbedTLS, for the modules `tls` and `ssl`. */
 #include "modules/native/tls.h"
 
+#include <string.h>
+
 #include "py/objstr.h"
 
 #include "micropython-port/app.h"
@@ -18,11 +20,27 @@ static mp_obj_t tls_granted_roots(void)
 }
 static MP_DEFINE_CONST_FUN_OBJ_0(tls_granted_roots_obj, tls_granted_roots);
 
+/* mbedTLS puts ChaCha20 first, which is right only where AES has no instructions of its own. */
+static bool is_put_last(const char *suite)
+{
+#ifdef MBEDTLS_AESCE_C
+    return strstr(suite, "GCM") == NULL || strstr(suite, "TLS-RSA-") != NULL;
+#else
+    (void)suite;
+    return false;
+#endif
+}
+
 static mp_obj_t tls_ciphers(void)
 {
     mp_obj_t names = mp_obj_new_list(0, NULL);
-    for (const int *id = mbedtls_ssl_list_ciphersuites(); *id != 0; id++) {
-        mp_obj_list_append(names, mp_obj_new_str_from_cstr(mbedtls_ssl_get_ciphersuite_name(*id)));
+    for (int last = 0; last <= 1; last++) {
+        for (const int *id = mbedtls_ssl_list_ciphersuites(); *id != 0; id++) {
+            const char *name = mbedtls_ssl_get_ciphersuite_name(*id);
+            if (is_put_last(name) == last) {
+                mp_obj_list_append(names, mp_obj_new_str_from_cstr(name));
+            }
+        }
     }
     return names;
 }

@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from lionpy.build import generate_headers
+from lionpy.build import generate_headers, mbedtls
 from lionpy.build.libraries import Library, libraries
 from lionpy.build.nfs import add_nfs
 from lionpy.build.ninja_file import NinjaFile
@@ -137,8 +137,9 @@ def add_micropython(plan: NinjaFile, variant: Variant, *, nfs: bool) -> dict[str
     # Its assertions are for its own developers, and they slow the VM down.
     upstream_flags = [*flags, "-w", "-DNDEBUG"]
     borrowed = [path for each in linked for path in each.sources]
+    by_file = FLAGS_BY_FILE | mbedtls.flags_by_file()
     objects = [
-        plan.compile(path, [*upstream_flags, *FLAGS_BY_FILE.get(path.name, [])], headers)
+        plan.compile(path, [*upstream_flags, *by_file.get(path.name, [])], headers)
         for path in (*upstream, _add_frozen_source(plan), *borrowed)
     ]
     objects += [
