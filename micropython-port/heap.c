@@ -5,6 +5,8 @@
 #include "py/runtime.h"
 
 #include "micropython-port/app.h"
+#include "micropython-port/vm/allocator.h"
+#include "micropython-port/vm/qstr_index.h"
 
 #define RESERVE_PIECE_BYTES ((size_t)8192)
 
@@ -16,6 +18,8 @@ void heap_init(void *stack_top)
 {
     mp_cstack_init_with_top(stack_top, (uint8_t *)stack_top - app_config->stack.start);
     gc_init(app_config->heap.start, app_config->heap.start + app_config->heap.bytes);
+    allocator_rewind();
+    qstr_index_clear();
     reserve_pieces = 0;
     MP_STATE_VM(m_tracked_head) = NULL; /* MicroPython leaves it pointing into the last heap. */
 }
@@ -55,6 +59,7 @@ void gc_collect(void)
     gc_collect_start();
     mark_from_stack();
     gc_collect_end();
+    allocator_rewind();
 }
 
 /*

@@ -18,7 +18,7 @@ typedef long mp_off_t;
 
 /* The language */
 #define MICROPY_LONGINT_IMPL MICROPY_LONGINT_IMPL_MPZ
-#define MPZ_DIG_SIZE 16 /* what frozen code is generated for */
+#define MPZ_DIG_SIZE 32 /* what frozen code is generated for */
 #define MICROPY_FLOAT_IMPL MICROPY_FLOAT_IMPL_DOUBLE
 #define MICROPY_ERROR_REPORTING MICROPY_ERROR_REPORTING_DETAILED
 #define MICROPY_WARNINGS 1

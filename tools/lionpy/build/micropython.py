@@ -38,9 +38,22 @@ FLAGS_BY_FILE = {
     # See micropython-port/net/unreachable.c.
     "ip4.c": ["-Dicmp_input=net_icmp_input"],
     "ip6.c": ["-Dicmp6_input=net_icmp6_input"],
-    "gc.c": ["-fno-sanitize=address"],  # It reads the whole stack, red zones too.
+    # See micropython-port/vm.
+    "gc.c": [
+        *(f"-Dgc_{call}=upstream_gc_{call}" for call in ("alloc", "free", "realloc")),
+        "-fno-sanitize=address",  # It reads the whole stack, red zones too.
+    ],
+    "map.c": ["-DMICROPY_WRAP_MP_MAP_LOOKUP(name)=upstream_map_lookup"],
+    "objstr.c": ["-Dqstr_compute_hash=string_hash_if_short"],
+    "qstr.c": ["-Dqstr_find_strn=upstream_qstr_find"],
     "compile.c": ["-finstrument-function-entry-bare"],  # See micropython-port/heap.c.
 }
+# These call each other's small functions all the time, so they are optimised as one. Doing that to
+# the whole program would repeat it at every link.
+VM_CORE = """
+    argcheck bc cstack malloc map nlr nlrsetjmp obj objfloat objfun objgenerator objint objlist
+    objtuple objtype qstr runtime smallint vm allocator map_lookup qstr_index
+""".split()
 
 
 def _add_generated_headers(plan: NinjaFile, sources: list[Path], flags: list[str]) -> list[str]:
@@ -101,7 +114,7 @@ def _add_frozen_source(plan: NinjaFile) -> Path:
         source("micropython") / "tools/mpy-tool.py",
         "--freeze",
     ]
-    freeze += ["--qstr-header", Path(qstrs).with_suffix(".collected")]
+    freeze += ["-mmpz-dig-size=32", "--qstr-header", Path(qstrs).with_suffix(".collected")]
     frozen = plan.folder / "frozen.c"
     plan.run([frozen], [qstrs, *compiled], [*freeze, *compiled], stdout=str(frozen))
     return frozen
@@ -122,11 +135,20 @@ def _add_mathematics(plan: NinjaFile, variant: Variant) -> list[str]:
     return [plan.compile(source("picolibc") / f"{name}.c", flags) for name in names]
 
 
+def _add_vm_core(plan: NinjaFile, variant: Variant, bitcode: list[str]) -> str:
+    flags = [flag for flag in variant.link_flags if flag.startswith(("--target", "--ld-path"))]
+    # Clang 19 would otherwise send all bytecodes through one jump.
+    flags += [f"-Wl,-mllvm,-tail-dup-{side}-size=1000" for side in ("pred", "succ")]
+    plan.link("vm-core.o", bitcode, [*flags, "-r", "-nostdlib"])
+    return "vm-core.o"
+
+
 def add_micropython(plan: NinjaFile, variant: Variant, *, nfs: bool) -> dict[str, list[str]]:
     """Return the objects of each program for an app."""
     top = source("micropython")
     linked: list[Library] = libraries()
-    flags = [*variant.flags, "-I.", f"-I{ROOT}/micropython-port", f"-isystem{top}"]
+    flags = ["-fomit-frame-pointer", *variant.flags]
+    flags += ["-I.", f"-I{ROOT}/micropython-port", f"-isystem{top}"]
     flags += [flag for library in linked for flag in library.flags]
     upstream = sorted(top.glob("py/*.c"))
     upstream += [top / f"extmod/{name}.c" for name in EXTMOD]
@@ -134,17 +156,21 @@ def add_micropython(plan: NinjaFile, variant: Variant, *, nfs: bool) -> dict[str
     ours = _own_sources(variant)
     headers = _add_generated_headers(plan, [*upstream, *ours], flags)
 
-    # Its assertions are for its own developers, and they slow the VM down.
-    upstream_flags = [*flags, "-w", "-DNDEBUG"]
+    # MicroPython's assertions are for its own developers, and they slow the VM down.
+    common = [*flags, "-DNDEBUG"]
     borrowed = [path for each in linked for path in each.sources]
     by_file = FLAGS_BY_FILE | mbedtls.flags_by_file()
-    objects = [
-        plan.compile(path, [*upstream_flags, *by_file.get(path.name, [])], headers)
-        for path in (*upstream, _add_frozen_source(plan), *borrowed)
-    ]
-    objects += [
-        plan.compile(path, [*flags, "-DNDEBUG", *variant.own_flags], headers) for path in ours
-    ]
+    # lld cannot join ASan's constructors into one object.
+    core = [] if "-fsanitize=address" in variant.flags else VM_CORE
+    objects, bitcode = [], []
+    for path in (*upstream, _add_frozen_source(plan), *borrowed, *ours):
+        extra = variant.own_flags if path in ours else ["-w", *by_file.get(path.name, [])]
+        if path.parent.name in ("py", "vm") and path.stem in core:
+            bitcode.append(plan.compile(path, [*common, *extra, "-flto"], headers))
+        else:
+            objects.append(plan.compile(path, [*common, *extra], headers))
+    if bitcode:
+        objects.append(_add_vm_core(plan, variant, bitcode))
     objects += _add_mathematics(plan, variant)
     programs = {apps.PROGRAM: objects}
     if nfs:
