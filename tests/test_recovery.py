@@ -7,7 +7,7 @@ import socket
 import threading
 
 import pytest
-from harness import PATIENCE_S
+from harness import PATIENCE_S, Run, write_files
 from images import MIB, blank
 from workers import boot_team, write_team
 
@@ -61,6 +61,11 @@ KILL = """
 """
 
 
+def exact_interrupts(kernel):
+    """Unless it counts instructions, QEMU takes an interrupt mostly where a device is touched."""
+    return ["--qemu", "-icount shift=2,sleep=on"] if kernel[1] == "sel4" else []
+
+
 def stream_until(stop, port, outcome):
     """One connection for the whole test. Every byte that comes back is compared."""
     generator = random.Random(5)
@@ -82,9 +87,7 @@ def test_transfers_and_writes_survive_the_death_of_every_service(kernel, tmp_pat
     for name in "abc":
         (tmp_path / "assets" / name).write_bytes(bytes(range(256)) * 100)
     disk = blank(tmp_path / "disk.img", MIB)
-    # Unless it counts instructions, QEMU takes an interrupt mostly where a device is touched.
-    exact = ["--qemu", "-icount shift=2,sleep=on"] if kernel[1] == "sel4" else []
-    with boot_team(tmp_path, WORKERS, *kernel, "--disk", disk, *exact) as team:
+    with boot_team(tmp_path, WORKERS, *kernel, "--disk", disk, *exact_interrupts(kernel)) as team:
         team.tell("echo", ECHO)
         team.tell("store", STORE)
         stop, outcome = threading.Event(), []
@@ -113,3 +116,24 @@ def test_transfers_and_writes_survive_the_death_of_every_service(kernel, tmp_pat
     )
     if kernel[1] == "sel4":  # A PD that waits is always at one address. Some were caught at work.
         assert len(set(places)) > len(VICTIMS)
+
+
+@pytest.mark.parametrize("neighbour", ["", 'apps.b.source = "b"'], ids=["alone", "shared"])
+def test_console_bytes_survive_the_death_of_its_virtualisers(kernel, tmp_path, neighbour):
+    kills = 100 if kernel[1] == "sel4" else 5
+    echo = f"""
+        import random, sys, time
+        from lions import system
+        for name in ["serial_rx", "serial_tx"] * {kills}:
+            system.restart(name, random.randrange(100, 1000))
+            sys.stdout.buffer.write(sys.stdin.buffer.read(400))
+            time.sleep_ms(1)
+        print()
+    """
+    system = f'{neighbour}\n[apps.a]\nsource = "a"\nconsole = true\nsystem = "control"'
+    write_files(tmp_path, {"system.toml": system, "a/main.py": echo, "b/main.py": ""})
+    typed = random.Random(2).randbytes(400 * kills).hex().encode()
+    with Run("run", tmp_path, *kernel, *exact_interrupts(kernel)) as run:
+        threading.Thread(target=run.type, args=(typed,)).start()
+        assert run.console.expect("^.*?\n")[0] == b"[a] " * bool(neighbour) + typed + b"\n"
+        assert run.messages.data.count(b"restarting serial_") > kills
