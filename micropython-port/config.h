@@ -51,7 +51,6 @@ typedef struct {
     uint8_t gateway[4];
     uint8_t dns[4];
     char hostname[64];
-    region_t state; /* outlasts a restart */
     region_t memory;
     net_connection_t rx;
     net_connection_t tx;

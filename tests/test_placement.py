@@ -111,6 +111,8 @@ def many_apps(count, copier):
 
 
 def test_thirty_two_network_clients_each_answer_at_their_own_address(kernel, tmp_path):
+    if kernel[1] != "sel4":
+        pytest.skip("the limits that this comes near are seL4's")
     write_files(tmp_path, {"system.toml": many_apps(32, "false")})
     with Run("run", tmp_path, *kernel) as run, socket.socket(type=socket.SOCK_DGRAM) as client:
         client.settimeout(PATIENCE_S)

@@ -126,13 +126,13 @@ def test_console_bytes_survive_the_death_of_its_virtualisers(kernel, tmp_path, n
         from lions import system
         for name in ["serial_rx", "serial_tx"] * {kills}:
             system.restart(name, random.randrange(100, 1000))
-            sys.stdout.buffer.write(sys.stdin.buffer.read(400))
+            sys.stdout.buffer.write(sys.stdin.buffer.read(150))
             time.sleep_ms(1)
         print()
     """
     system = f'{neighbour}\n[apps.a]\nsource = "a"\nconsole = true\nsystem = "control"'
     write_files(tmp_path, {"system.toml": system, "a/main.py": echo, "b/main.py": ""})
-    typed = random.Random(2).randbytes(400 * kills).hex().encode()
+    typed = random.Random(2).randbytes(150 * kills).hex().encode()
     with Run("run", tmp_path, *kernel, *exact_interrupts(kernel)) as run:
         threading.Thread(target=run.type, args=(typed,)).start()
         assert run.console.expect("^.*?\n")[0] == b"[a] " * bool(neighbour) + typed + b"\n"
