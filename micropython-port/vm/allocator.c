@@ -2,8 +2,8 @@
  * In place of py/gc.c's gc_alloc, gc_free and gc_realloc, on the same tables.
  *
  * That file searches from the first free block for every allocation, so each hole that is too small
- * is passed again and again. Here each size goes on from where it was last found, a word of the
- * table at a time, and starts over before it gives up.
+ * is passed again and again. Here each size takes what was just freed of it, or else goes on from
+ * where it was last found, a word of the table at a time. It starts over before it gives up.
  */
 #include "micropython-port/vm/allocator.h"
 
@@ -15,6 +15,7 @@
 #define AREA MP_STATE_MEM(area)
 #define BLOCK_BYTES MICROPY_BYTES_PER_GC_BLOCK
 #define EXACT_BLOCKS_MAX 16 /* Larger sizes share a place with others of their power of two. */
+#define FREED_MAX 14
 #define NOWHERE SIZE_MAX
 
 /* The table has two bits for each block. A word read at any block holds this many whole. */
@@ -32,15 +33,21 @@ _Static_assert(!MICROPY_GC_SPLIT_HEAP && !MICROPY_PY_THREAD, "one area, and no l
 
 void *upstream_gc_realloc(void *memory, size_t bytes, bool may_move);
 
-/* The block at which the search for each size starts. */
-static size_t places[EXACT_BLOCKS_MAX + 64];
+/* Where to look for one size. These are hints: only the table says what is free. */
+typedef struct {
+    size_t next; /* Freeing does not move it back, or it would pass the same blocks many times. */
+    size_t freed_count;
+    size_t freed[FREED_MAX];
+} place_t;
+
+static place_t places[EXACT_BLOCKS_MAX + 64];
 
 void allocator_rewind(void)
 {
     memset(places, 0, sizeof places);
 }
 
-static size_t *place_for(size_t blocks)
+static place_t *place_for(size_t blocks)
 {
     return &places[blocks <= EXACT_BLOCKS_MAX ? blocks : EXACT_BLOCKS_MAX + __builtin_clzl(blocks)];
 }
@@ -64,10 +71,10 @@ static uint64_t used_from(size_t block)
     return (kinds | kinds >> 1) & LOW_BITS;
 }
 
-static inline size_t find_free(size_t blocks, size_t start)
+static inline size_t find_free(size_t blocks, size_t start, size_t limit)
 {
-    size_t total = AREA.gc_alloc_table_byte_len * 4;
-    for (size_t end = start; start + blocks <= total;) {
+    limit = MIN(limit, AREA.gc_alloc_table_byte_len * 4);
+    for (size_t end = start; start + blocks <= limit;) {
         uint64_t used = used_from(end);
         size_t free = __builtin_ctzll(used | WINDOW_END) / 2;
         end += free;
@@ -82,14 +89,31 @@ static inline size_t find_free(size_t blocks, size_t start)
     return NOWHERE;
 }
 
-static MP_NOINLINE size_t find_free_anywhere(size_t blocks)
+static inline size_t find_free_at(place_t *place, size_t blocks)
 {
-    bool may_collect = MP_STATE_MEM(gc_auto_collect_enabled);
-    bool is_due = may_collect && MP_STATE_MEM(gc_alloc_amount) >= MP_STATE_MEM(gc_alloc_threshold);
-    size_t first = is_due ? NOWHERE : find_free(blocks, 0);
-    if (first == NOWHERE && may_collect) {
+    while (place->freed_count > 0) {
+        size_t first = place->freed[--place->freed_count];
+        if (find_free(blocks, first, first + blocks) != NOWHERE) {
+            return first;
+        }
+    }
+    size_t first = find_free(blocks, place->next, NOWHERE);
+    place->next = first == NOWHERE ? 0 : first + blocks;
+    return first;
+}
+
+static bool is_collection_due(void)
+{
+    return MP_STATE_MEM(gc_alloc_amount) >= MP_STATE_MEM(gc_alloc_threshold) &&
+           MP_STATE_MEM(gc_auto_collect_enabled);
+}
+
+static MP_NOINLINE size_t find_free_from_start(place_t *place, size_t blocks)
+{
+    size_t first = is_collection_due() ? NOWHERE : find_free_at(place, blocks);
+    if (first == NOWHERE && MP_STATE_MEM(gc_auto_collect_enabled)) {
         gc_collect();
-        first = find_free(blocks, 0);
+        first = find_free_at(place, blocks);
     }
     return first;
 }
@@ -100,16 +124,11 @@ void *gc_alloc(size_t n_bytes, unsigned int alloc_flags)
     if (blocks == 0 || MP_STATE_THREAD(gc_lock_depth) > 0) {
         return NULL;
     }
-    size_t *place = place_for(blocks);
-    size_t first = find_free(blocks, *place);
-    if (first == NOWHERE || (MP_STATE_MEM(gc_alloc_amount) >= MP_STATE_MEM(gc_alloc_threshold) &&
-                             MP_STATE_MEM(gc_auto_collect_enabled))) {
-        first = find_free_anywhere(blocks);
-        if (first == NOWHERE) {
-            return NULL;
-        }
+    place_t *place = place_for(blocks);
+    size_t first = is_collection_due() ? NOWHERE : find_free_at(place, blocks);
+    if (first == NOWHERE && (first = find_free_from_start(place, blocks)) == NOWHERE) {
+        return NULL;
     }
-    *place = first + blocks;
     AREA.gc_last_used_block = MAX(AREA.gc_last_used_block, first + blocks - 1);
     MP_STATE_MEM(gc_alloc_amount) += blocks;
 
@@ -137,8 +156,10 @@ void gc_free(void *ptr)
         table[block / 4] &= ~(KIND_MASK << (block % 4 * 2));
         block++;
     } while ((table[block / 4] >> (block % 4 * 2) & KIND_MASK) == TAIL);
-    size_t *place = place_for(block - first);
-    *place = MIN(*place, first);
+    place_t *place = place_for(block - first);
+    if (place->freed_count < FREED_MAX) {
+        place->freed[place->freed_count++] = first;
+    }
 }
 
 void *gc_realloc(void *ptr, size_t n_bytes, bool allow_move)
