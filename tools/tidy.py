@@ -9,6 +9,7 @@ from pathlib import Path
 
 from lionpy.build.c_apps import app_flags
 from lionpy.build.programs import all_programs, file_name, plan_programs
+from lionpy.build.sources import source
 from lionpy.build.variant import Variant, board_variant, hosted_variant
 from lionpy.places import ROOT, program
 from lionpy.system.board import load_board
@@ -27,7 +28,7 @@ def main() -> int:
     ours = list(ROOT.glob("[a-z]*/**/*.c"))
     for path in ours:
         flags = app_flags(hosted) if "apps" in path.relative_to(ROOT).parts else hosted.flags
-        arguments = " ".join(["cc", *flags, "-c", str(path)])
+        arguments = " ".join(["cc", *flags, f"-isystem{source('llhttp')}/include", "-c", str(path)])
         commands.setdefault(path, {"directory": str(ROOT), "file": str(path), "command": arguments})
     (ROOT / "compile_commands.json").write_text(json.dumps([commands[path] for path in ours]))
     ours = [Path(name).resolve() for name in sys.argv[1:]] or ours

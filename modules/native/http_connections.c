@@ -74,10 +74,13 @@ bool http_displace(http_server_t *server, bool secure_only)
 
 http_connection_t *http_open(http_server_t *server, net_socket_t *socket)
 {
-    if (server->free == NULL && !http_displace(server, false)) {
-        return NULL;
+    if (server->free == NULL) {
+        http_displace(server, false);
     }
     http_connection_t *connection = server->free;
+    if (connection == NULL) {
+        return NULL;
+    }
     server->free = connection->newer;
     server->open_count++;
     server->counters.accepted++;

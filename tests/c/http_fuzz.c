@@ -1,6 +1,6 @@
 /*
  * A libFuzzer target for all of the web server's parsing in C. Beyond the sanitizers' checks: a
- * stream must read the same in any pieces, a range must lie in its file, and a log line is one line.
+ * stream must read the same in any pieces, a range must lie in its file, and a log entry is a line.
  */
 #include <assert.h>
 #include <stdlib.h>
