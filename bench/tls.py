@@ -1,6 +1,7 @@
 """How long a TLS handshake takes, and the longest that it keeps another task waiting.
 
-Run it as `python -m bench.tls`. Times are by the board's clock.
+Run it as `python -m bench.tls`. Times are by the board's clock, which on seL4 gains 1 ns an
+instruction while the board is busy, whatever the host's speed.
 """
 
 import argparse
@@ -72,6 +73,7 @@ def answer(listener: socket.socket, folder: Path, board_is_server: bool) -> None
     else:
         context, name = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), None
         context.load_cert_chain(folder / "leaf.pem", folder / "leaf.key")
+    context.set_ecdh_curve("X25519")  # as browsers do, whatever the host's openssl.cnf
     for _ in range(HANDSHAKES):
         plain = listener.accept()[0]
         plain.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -87,6 +89,7 @@ def measure(folder: Path, kernel: str, board_is_server: bool) -> str:
         settings = (listener.getsockname()[1], board_is_server, HANDSHAKES)
         (folder / "board.py").write_text(f"PORT, IS_SERVER, HANDSHAKES = {settings}{PROGRAM}")
         command = [sys.executable, "-m", "lionpy", "run", f"{folder}/board.py", "--kernel", kernel]
+        command += ["--qemu", "-icount shift=0,sleep=on"] if kernel == "sel4" else []
         done = subprocess.run(command, input="", capture_output=True, text=True, check=False)
     if done.returncode != 0:
         raise SystemExit(done.stdout + done.stderr)
@@ -94,7 +97,7 @@ def measure(folder: Path, kernel: str, board_is_server: bool) -> str:
     wholes, stalls = times_ms[::2], times_ms[1::2]
     return (
         f"handshake {statistics.median(wholes):.0f} ms, "
-        f"longest stall {statistics.median(stalls):.0f} ms (worst {max(stalls):.0f} ms)"
+        f"longest stall {statistics.median(stalls):.1f} ms (worst {max(stalls):.1f} ms)"
     )
 
 
