@@ -86,6 +86,8 @@ def test_a_cached_file_runs_no_bytecode_and_allocates_nothing(board):
         os.mkdir("/site")
         with open("/site/a.txt", "w") as file:
             file.write("a" * 5000)
+        import machine
+        machine.RTC().datetime((2090, 1, 1, 0, 0, 0, 0, 0))  # A file that is new is not cached.
         server = lions.http.Server(static="/site", port=7000, recheck=1000)
         async def warm():
             while not server.counters()["replies"]:

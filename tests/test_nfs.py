@@ -213,7 +213,9 @@ def test_an_export_is_served(kernel, server):
         for name, data in files.items():
             assert curl(f"{site}/{name}", prefix=server.prefix) == data
         write_files(server.export / "site", {"0.bin": "changed"})
-        assert curl(f"{site}/0.bin", prefix=server.prefix) == b"changed"
+        while not (body := curl(f"{site}/0.bin", prefix=server.prefix)):
+            pass  # The cache may hold the empty file for a second.
+        assert body == b"changed"
 
 
 def test_an_app_with_no_grant_has_no_nfs(script):

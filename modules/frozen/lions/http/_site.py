@@ -129,7 +129,8 @@ class Site:
         file = self._native.cached(path)
         if not file or file.version != forms:
             file = await self._load(forms)
-        self._native.cache(path, file, self._recheck)
+        # One that has only just changed may well change again, so it is read each time.
+        self._native.cache(path, file, self._recheck if self._in_bundle or file.version else 0)
         if not (owed := client.exchange.respond_with_file(file)):
             return
         form, start, count = owed
