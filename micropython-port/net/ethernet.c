@@ -111,8 +111,11 @@ static void receive(void)
         if (frame == NULL) {
             ethernet_frames_dropped++;
         } else {
-            net_tcp_begin_frame(frame->payload, frame->len);
-            ethernet_input(frame, &ethernet_netif);
+            if (net_tcp_begin_frame(frame->payload, frame->len)) {
+                ethernet_input(frame, &ethernet_netif);
+            } else {
+                pbuf_free(frame);
+            }
             net_tcp_end_frame();
         }
     }

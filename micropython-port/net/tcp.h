@@ -23,5 +23,5 @@ void net_tcp_linger(struct tcp_pcb *pcb);
 
 /* For tcp_lookup.c: a socket that has connected; and before and after lwIP takes each frame. */
 void net_tcp_remember(const net_socket_t *socket);
-void net_tcp_begin_frame(const uint8_t *frame, size_t bytes);
+bool net_tcp_begin_frame(const uint8_t *frame, size_t bytes); /* false: drop it */
 void net_tcp_end_frame(void);

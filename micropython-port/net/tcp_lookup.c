@@ -30,6 +30,25 @@ void net_tcp_remember(const net_socket_t *socket)
         socket;
 }
 
+/* lwIP would drop it too, but only after a search of the whole list. */
+static bool is_syn_with_no_room(const struct tcp_hdr *tcp)
+{
+    if ((TCPH_FLAGS(tcp) & (TCP_SYN | TCP_ACK | TCP_RST)) != TCP_SYN) {
+        return false;
+    }
+    bool all_are_full = false;
+    for (const struct tcp_pcb_listen *listener = tcp_listen_pcbs.listen_pcbs; listener != NULL;
+         listener = listener->next) {
+        if (listener->local_port == lwip_ntohs(tcp->dest)) {
+            if (listener->accepts_pending < listener->backlog) {
+                return false;
+            }
+            all_are_full = true;
+        }
+    }
+    return all_are_full;
+}
+
 /* In both versions of IP, the destination follows the source. */
 static inline void shorten(const void *source, size_t address_bytes, const struct tcp_hdr *tcp)
 {
@@ -53,11 +72,11 @@ static inline void shorten(const void *source, size_t address_bytes, const struc
     }
 }
 
-void net_tcp_begin_frame(const uint8_t *frame, size_t bytes)
+bool net_tcp_begin_frame(const uint8_t *frame, size_t bytes)
 {
     if (tcp_active_pcbs == NULL || tcp_active_pcbs->next == NULL ||
         bytes < SIZEOF_ETH_HDR + IP_HLEN + TCP_HLEN) {
-        return;
+        return true;
     }
     uint16_t type = lwip_ntohs(((const struct eth_hdr *)frame)->type);
     const struct ip_hdr *ip4 = (const void *)(frame + SIZEOF_ETH_HDR);
@@ -65,10 +84,14 @@ void net_tcp_begin_frame(const uint8_t *frame, size_t bytes)
     if (type == ETHTYPE_IP && IPH_PROTO(ip4) == IP_PROTO_TCP && IPH_HL_BYTES(ip4) == IP_HLEN &&
         !(lwip_ntohs(IPH_OFFSET(ip4)) & (IP_OFFMASK | IP_MF))) {
         shorten(&ip4->src, sizeof(ip4->src), (const void *)(ip4 + 1));
-    } else if (type == ETHTYPE_IPV6 && bytes >= SIZEOF_ETH_HDR + IP6_HLEN + TCP_HLEN &&
-               IP6H_NEXTH(ip6) == IP6_NEXTH_TCP) {
-        shorten(&ip6->src, sizeof(ip6->src), (const void *)(ip6 + 1));
+        return !is_syn_with_no_room((const void *)(ip4 + 1));
     }
+    if (type == ETHTYPE_IPV6 && bytes >= SIZEOF_ETH_HDR + IP6_HLEN + TCP_HLEN &&
+        IP6H_NEXTH(ip6) == IP6_NEXTH_TCP) {
+        shorten(&ip6->src, sizeof(ip6->src), (const void *)(ip6 + 1));
+        return !is_syn_with_no_room((const void *)(ip6 + 1));
+    }
+    return true;
 }
 
 void net_tcp_end_frame(void)
