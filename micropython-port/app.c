@@ -94,7 +94,7 @@ static void prepare_interpreter(void)
     heap_restore_reserve();
     mount_all(last_reset != APP_RESET_SOFT);
     mp_vfs_chdir(mp_obj_new_str_from_cstr(app_config->folder));
-    static const char *const module_folders[] = {"/rom", "/rom/lib", "/lib"};
+    static const char *const module_folders[] = {"/rom", "/rom/lib", "/lib", ".frozen/_last"};
     for (size_t index = 0; index < MP_ARRAY_SIZE(module_folders); index++) {
         mp_obj_list_append(mp_sys_path, mp_obj_new_str_from_cstr(module_folders[index]));
     }

@@ -73,3 +73,9 @@ def test_each_bad_token_is_refused(board):
             except jwt.InvalidTokenError as error: print(type(error).__name__)
     """)
     assert said.split() == list(refusals.values())
+
+
+def test_an_apps_own_copies_come_before_the_built_in_ones(script):
+    own = {f"lib/{name}.py": "OWN = True" for name in ("hmac", "jwt", "utemplate")}
+    done = script("import hmac, jwt, utemplate; print(hmac.OWN, jwt.OWN, utemplate.OWN)", files=own)
+    assert done.stdout == b"True True True\n"

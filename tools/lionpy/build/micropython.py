@@ -91,6 +91,12 @@ def mpy_cross() -> Path:
     return plan.folder / "mpy-cross"
 
 
+def _frozen_name(path: Path) -> str:
+    """An app may have a copy of its own of these, so they go in the last folder of sys.path."""
+    yields = path.parts[0] in ("hmac.py", "jwt", "utemplate")
+    return f"_last/{path.as_posix()}" if yields else path.as_posix()
+
+
 def _frozen_modules() -> dict[str, Path]:
     extmod, ours = source("micropython") / "extmod", ROOT / "modules/frozen"
     return {
@@ -98,7 +104,7 @@ def _frozen_modules() -> dict[str, Path]:
         "asyncio/_stream.py": extmod / "asyncio/stream.py",
         "uasyncio.py": extmod / "asyncio/uasyncio.py",
         **{f"microdot/{name}.py": source("microdot") / f"{name}.py" for name in MICRODOT},
-        **{path.relative_to(ours).as_posix(): path for path in sorted(ours.rglob("*.py"))},
+        **{_frozen_name(path.relative_to(ours)): path for path in sorted(ours.rglob("*.py"))},
     }
 
 
