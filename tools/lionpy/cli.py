@@ -7,18 +7,12 @@ import sys
 from pathlib import Path
 from typing import NoReturn
 
+from lionpy.arguments import argument
 from lionpy.messages import UserError, emit, say
 from lionpy.serve.options import add_serve_options
-from lionpy.system.values import GIB, KIB, Forward, parse_forward, parse_size
+from lionpy.system.values import GIB, KIB, parse_forward, parse_size
 
 ERROR_STATUS = 2  # apart from the 1 of a script that raised
-
-
-def _forward(text: str) -> Forward:
-    try:
-        return parse_forward(text)
-    except ValueError as error:
-        raise argparse.ArgumentTypeError(f'"{text}" {"; ".join(error.args)}') from None
 
 
 def _build_options() -> argparse.ArgumentParser:
@@ -50,7 +44,7 @@ def _run_options() -> argparse.ArgumentParser:
     add = options.add_argument
     add(
         "--forward",
-        type=_forward,
+        type=argument(parse_forward),
         action="append",
         default=[],
         metavar="[ADDRESS:]HOST:GUEST[/udp]",
@@ -64,11 +58,9 @@ def _run_options() -> argparse.ArgumentParser:
     return options
 
 
+@argument
 def _image_size(text: str) -> int:
-    try:
-        return parse_size(text, 256 * KIB, 2048 * GIB) // 512 * 512
-    except ValueError as error:
-        raise argparse.ArgumentTypeError(f'"{text}" {"; ".join(error.args)}') from None
+    return parse_size(text, 256 * KIB, 2048 * GIB) // 512 * 512
 
 
 def _add_disk_actions(disk: argparse.ArgumentParser) -> None:

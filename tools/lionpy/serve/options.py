@@ -3,8 +3,8 @@
 import argparse
 import sys
 from collections.abc import Callable
-from typing import Any
 
+from lionpy.arguments import argument
 from lionpy.system.values import GIB, KIB, MIB, parse_size
 
 SELF_SIGNED = "self-signed"
@@ -38,16 +38,6 @@ LIMITS: dict[str, Callable[[str], float]] = {
 }
 
 
-def _argument(parse: Callable[[str], Any]) -> Callable[[str], Any]:
-    def checked(text: str) -> Any:
-        try:
-            return parse(text)
-        except ValueError as error:
-            raise argparse.ArgumentTypeError(f'"{text}" {"; ".join(error.args)}') from None
-
-    return checked
-
-
 def _limit(text: str) -> tuple[str, float]:
     name, _, value = text.partition("=")
     if (name := name.replace("-", "_")) not in LIMITS:
@@ -57,7 +47,7 @@ def _limit(text: str) -> tuple[str, float]:
 
 def add_serve_options(serve: argparse.ArgumentParser) -> None:
     add = serve.add_argument
-    port = _argument(_whole(0, 0xFFFF))
+    port = argument(_whole(0, 0xFFFF))
     add("folder", nargs="?", metavar="FOLDER|nfs://HOST/EXPORT")
     add("--port", type=port, default=8080, help="default: 8080; 0 for any")
     add("--tls", nargs="+", metavar="FILE", help=f"serve HTTPS: CERT KEY, or {SELF_SIGNED}")
@@ -67,13 +57,13 @@ def add_serve_options(serve: argparse.ArgumentParser) -> None:
     add("--health", action="store_true", help="answer /healthz, for a load balancer")
     add(
         "--max-age",
-        type=_argument(_whole(0, 2**31)),
+        type=argument(_whole(0, 2**31)),
         metavar="SECONDS",
         help="how long browsers keep any file; 0 has them ask each time",
     )
     add(
         "--limit",
-        type=_argument(_limit),
+        type=argument(_limit),
         action="append",
         default=[],
         metavar="NAME=VALUE",
