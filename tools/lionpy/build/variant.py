@@ -39,7 +39,10 @@ def compiler() -> str:
 
 
 def _common_flags() -> list[str]:
-    return ["-std=gnu11", "-O2", "-g", "-ffunction-sections", "-fdata-sections", f"-I{ROOT}"]
+    flags = ["-std=gnu11", "-O2", "-g", "-ffunction-sections", "-fdata-sections", f"-I{ROOT}"]
+    # No folder of this machine shows in a program, so the same input gives the same bytes.
+    hidden = [f"-ffile-prefix-map={folder}/=" for folder in (ROOT, cache("sources"))]
+    return [*flags, "-ffile-compilation-dir=.", *hidden]
 
 
 def _common_link_flags() -> list[str]:
@@ -71,7 +74,7 @@ def board_variant(board: Board, sdk: Path | None) -> Variant:
     libraries = [libc / "lib/release/libc.a"]
     if sdk:
         kernel = board_folder(sdk, board.programs_of)
-        flags += [f"-isystem{kernel}/include"]
+        flags += [f"-isystem{kernel}/include", f"-ffile-prefix-map={sdk}=microkit-sdk"]
         libraries.insert(0, kernel / "lib/libmicrokit.a")
         # The Microkit tool patches these by name, whether or not the PD uses them.
         patched = ["name", "passive", "irqs", "notifications", "pps", "ioports"]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from lionpy.build.programs import file_name
 from lionpy.messages import UserError
-from lionpy.places import ROOT, cache, program
+from lionpy.places import program
 from lionpy.run.qemu import fd_path
 from lionpy.wiring.graph import Graph
 
@@ -18,7 +18,6 @@ class Symbols:
 
     def __init__(self, graph: Graph, folder: Path) -> None:
         self.programs = {each.name: [each.program, *each.choices] for each in graph.domains}
-        self._roots = f"{re.escape(str(ROOT))}|{re.escape(str(cache('sources')))}/[^/]+"
         self._files = {
             name: os.open(folder / file_name(name), os.O_RDONLY)
             for name in set().union(*self.programs.values())
@@ -36,6 +35,6 @@ class Symbols:
             function, line, *_ = [*lines.splitlines(), "??", "??"]
             if function != "??":
                 function = "main" if function == "app_main" else function  # as posix.h renames it
-                place = re.sub(rf"^({self._roots})/| \(discriminator.*", "", line)
+                place = re.sub(r"^(\./)+([\w-]+-[0-9a-f]{12}/)?| \(discriminator.*", "", line)
                 return f" in {function}" + ("" if place.endswith(":0") else f" ({place})")
         return ""
