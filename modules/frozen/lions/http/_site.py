@@ -65,7 +65,8 @@ class Site:
         status = await self._stat(path)
         if not status or status[0] & _FOLDER_MODE:
             return None
-        return coding, path, status[6], status[8]
+        digest = status[1] if status[1] >> 30 == 1 else 0  # see modules/native/stamp.h
+        return coding, path, status[6], status[8] | digest << 32
 
     async def _is_alias(self, name: str) -> bool:
         """On FAT, ENV~1 is another name for .env."""
