@@ -6,7 +6,7 @@ RUN_PACKAGES := clang-19 lld-19 llvm-19 qemu-system-arm python3-venv xz-utils bz
 	dosfstools exfatprogs mtools
 TEST_PACKAGES := libclang-rt-19-dev clang-format-19 clang-tidy-19 chromium curl iproute2 \
 	mosquitto mosquitto-clients fdisk sleuthkit nfs-ganesha nfs-ganesha-vfs rpcbind \
-	spin gcc graphviz iperf3 nginx-light vpx-tools wrk
+	spin gcc graphviz iperf3 nginx-light vpx-tools wrk gdb-multiarch tcpdump
 BENCH_PACKAGES := cpio dnsmasq-base debian-archive-keyring
 C_FILES = $(shell find * -name '*.[ch]')
 

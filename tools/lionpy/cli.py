@@ -54,6 +54,8 @@ def _run_options() -> argparse.ArgumentParser:
     add("--console", choices=["stdio", "pty"], default="stdio", help="a pty suits mpremote")
     add("--netdev", metavar="SPEC", help="QEMU's network back end, such as tap,ifname=tap0")
     add("--profile", type=Path, metavar="FILE", help="count instructions by PD and function")
+    add("--gdb", action="store_true", help="print a command that debugs the board with gdb")
+    add("--pcap", type=Path, metavar="FILE", help="record the network's frames, for Wireshark")
     add("--qemu", type=shlex.split, action="extend", default=[], metavar="ARGS", help="for QEMU")
     return options
 
@@ -93,10 +95,12 @@ def _parser() -> argparse.ArgumentParser:
     run = command("run", "boot a board and run a script or a system", _run_options())
     run.add_argument("target", type=Path, metavar="TARGET", help=target)
 
-    command("repl", "boot a board to the Python prompt", _run_options())
+    command("repl", "boot a board to the Python prompt", _run_options()).set_defaults(watch=False)
 
     serve = command("serve", "serve a folder, an NFS export or a disk from a board", _run_options())
     add_serve_options(serve)
+    for each in (run, serve):
+        each.add_argument("--watch", action="store_true", help="put each saved file on the board")
 
     build = command("build", "write a system's image and description", _system_options())
     build.add_argument("target", type=Path, metavar="TARGET", help=target)
