@@ -1,5 +1,6 @@
 #include "micropython-port/app.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "extmod/vfs.h"
@@ -14,6 +15,7 @@
 #include "micropython-port/clock.h"
 #include "micropython-port/console.h"
 #include "micropython-port/heap.h"
+#include "micropython-port/live.h"
 #include "micropython-port/net/stack.h"
 #include "modules/native/machine.h"
 #include "modules/native/mounts.h"
@@ -215,6 +217,23 @@ static MP_NOINLINE void run_interpreter(void)
     mp_deinit();
 }
 
+/* Under `--watch`, the next save starts it again. */
+static void end_program(void)
+{
+    if (live_due_ns() == TIME_NEVER) {
+        net_drain();
+        console_drain();
+        pd_exit(exit_status);
+    }
+    console_drain();
+    char text[64];
+    snprintf(text, sizeof(text), "ended with status %d; waiting for a change", exit_status);
+    pd_notice(text);
+    while (!live_has_offer()) {
+        events_wait(live_due_ns());
+    }
+}
+
 void app_run(void)
 {
     clock_init();
@@ -222,18 +241,18 @@ void app_run(void)
     net_init();
     pd_call(PD_SUPERVISOR_CHANNEL, PD_ASK_WATCHDOG, 0);
     last_reset = microkit_mr_get(0) ? APP_RESET_WATCHDOG : APP_RESET_POWER;
+    live_take();
     for (;;) {
         heap_init(__builtin_frame_address(0));
         run_interpreter();
         is_first_run = false;
         if (!app_config->repl && next_reset == APP_RESET_NONE) {
-            net_drain();
-            console_drain();
-            pd_exit(exit_status);
+            end_program();
         }
         last_reset = next_reset != APP_RESET_NONE ? next_reset : APP_RESET_SOFT;
         next_reset = APP_RESET_NONE;
-        if (last_reset == APP_RESET_SOFT) {
+        bool is_reload = live_take();
+        if (last_reset == APP_RESET_SOFT && !is_reload) {
             mp_hal_stdout_tx_str("MPY: soft reboot\r\n");
         } else if (last_reset == APP_RESET_WATCHDOG) {
             pd_notice("reset by its watchdog");

@@ -71,6 +71,17 @@ typedef struct {
     uint32_t depth, slot_count, slot_bytes, message_bytes_max;
 } channel_end_t;
 
+/* Shared with the host tool under `--watch`. A bundle's number is 0 for the image's own. */
+typedef struct {
+    uint8_t offered;        /* by the host: 0, or a slot, from 1 */
+    uint8_t taken_plus_one; /* by the app; 0 until it has started */
+} live_mailbox_t;
+
+typedef struct {
+    live_mailbox_t *mailbox; /* NULL unless the app is watched */
+    region_t slots[2];
+} app_live_config_t;
+
 typedef struct {
     char name[64];
     char board[64];
@@ -84,6 +95,7 @@ typedef struct {
     region_t heap;
     region_t c_heap;
     region_t bundle;
+    app_live_config_t live;
     app_disk_config_t disks[APP_DISKS_MAX + 1];
     app_nfs_config_t nfs[APP_SERVERS_MAX];
     app_shared_config_t shared[APP_SERVERS_MAX];

@@ -6,6 +6,7 @@
 #include "micropython-port/app.h"
 #include "micropython-port/attach.h"
 #include "micropython-port/console.h"
+#include "micropython-port/live.h"
 #include "micropython-port/net/stack.h"
 #include "micropython-port/storage/worker.h"
 #include "modules/native/machine.h"
@@ -38,10 +39,18 @@ void events_serve(void)
     workers_poll();
 }
 
+static void poll_what_may_raise(void)
+{
+    if (live_has_offer()) {
+        app_reset(APP_RESET_SOFT);
+    }
+    machine_poll();
+}
+
 void events_look(void)
 {
     events_serve();
-    machine_poll();
+    poll_what_may_raise();
 }
 
 /* A timeout that comes too soon costs one spare wake-up, and moving it would cost a call. */
@@ -83,8 +92,10 @@ void events_wait_aside(uint64_t deadline_ns)
 
 void events_wait_interruptibly(uint64_t deadline_ns)
 {
-    events_wait(MIN(deadline_ns, machine_due_ns()));
-    machine_poll();
+    uint64_t timers_due_ns = machine_due_ns();
+    uint64_t look_due_ns = live_due_ns();
+    events_wait(MIN(deadline_ns, MIN(timers_due_ns, look_due_ns)));
+    poll_what_may_raise();
     /* Here, and not before the next wait, so that the caller sees what the callbacks did. */
     mp_handle_pending(true);
 }

@@ -8,6 +8,7 @@
 #include "py/runtime.h"
 
 #include "micropython-port/app.h"
+#include "micropython-port/live.h"
 #include "micropython-port/storage/path.h"
 #include "modules/native/module.h"
 
@@ -177,7 +178,7 @@ static MP_DEFINE_CONST_OBJ_TYPE(bundle_fs_type, MP_QSTR_VfsBundle, MP_TYPE_FLAG_
 
 void bundle_fs_mount(void)
 {
-    if (!bundle_open(app_config->bundle)) {
+    if (!bundle_open(live_bundle(app_config->bundle))) {
         pd_panic("its bundle of files is damaged, or of a later version");
     }
     bundle_fs_t *fs = mp_obj_malloc(bundle_fs_t, &bundle_fs_type);

@@ -8,7 +8,7 @@ import socket
 import struct
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -16,6 +16,7 @@ from lionpy.image import IMAGE_FILE
 from lionpy.messages import UserError
 from lionpy.places import ROOT, SYSTEM_FILE, scratch
 from lionpy.run.children import child
+from lionpy.run.launch import Launch
 from lionpy.run.qemu import Qemu, emulator, fd_path
 from lionpy.run.surroundings import Surroundings, can_reset, start_board
 from lionpy.wiring.graph import Graph
@@ -39,16 +40,14 @@ def _empty_device_tree() -> bytes:
 
 
 @contextlib.contextmanager
-def boot_sel4(
-    graph: Graph, folder: Path, arguments: Sequence[str], files: Sequence[int]
-) -> Iterator[Machine]:
+def boot_sel4(graph: Graph, folder: Path, launch: Launch) -> Iterator[Machine]:
     (folder / "empty.dtb").write_bytes(_empty_device_tree())
     with (folder / IMAGE_FILE).open("rb") as image, (folder / "empty.dtb").open("rb") as tree:
         paths = {"image": fd_path(image.fileno()), "tree": fd_path(tree.fileno())}
         boot = [word.format(**paths) for word in emulator(graph.board).boot]
-        passed = [image.fileno(), tree.fileno(), *files]
+        passed = [image.fileno(), tree.fileno(), *launch.files]
         with (
-            start_board(graph, [*boot, *arguments], passed, needs_bus=False) as around,
+            start_board(graph, [*boot, *launch.arguments], passed, needs_bus=False) as around,
             around.running(contextlib.nullcontext),
         ):
             yield Machine(around.qemu, {"QEMU": around.qemu.errors})
@@ -140,16 +139,10 @@ class HostedKernel:
 
 
 @contextlib.contextmanager
-def boot_hosted(
-    graph: Graph, folder: Path, arguments: Sequence[str], files: Sequence[int]
-) -> Iterator[Machine]:
-    board = graph.board
-    ram = os.memfd_create("ram")
-    os.ftruncate(ram, board.memory.bytes)
-    backend = f"memory-backend-file,id=ram,mem-path={fd_path(ram)},size={board.memory.bytes}"
-    hosted = [*emulator(board).park, "-object", f"{backend},share=on"]
-    hosted += ["-machine", "memory-backend=ram"]
-    with start_board(graph, [*hosted, *arguments], [ram, *files], needs_bus=True) as around:
+def boot_hosted(graph: Graph, folder: Path, launch: Launch) -> Iterator[Machine]:
+    ram = launch.share_memory()
+    arguments = [*emulator(graph.board).park, *launch.arguments]
+    with start_board(graph, arguments, launch.files, needs_bus=True) as around:
         kernel = HostedKernel(graph, folder, around, ram)
         with around.running(kernel.run):
             errors = {"QEMU": around.qemu.errors, "the hosted kernel": kernel.errors}

@@ -1,0 +1,85 @@
+"""One run of a board, from its system and the command's options to its exit status."""
+
+import contextlib
+import sys
+from argparse import Namespace
+from collections.abc import Callable
+from pathlib import Path
+
+from lionpy.build.variant import Variant, choose_variant
+from lionpy.image import assemble
+from lionpy.messages import UserError, say
+from lionpy.places import scratch
+from lionpy.profile.recording import recording
+from lionpy.run.capture import capturing
+from lionpy.run.console import pty_console, stdio_console
+from lionpy.run.debugging import debugging
+from lionpy.run.disks import attach_disks
+from lionpy.run.faults import Symbols
+from lionpy.run.forwards import Forwards, user_network
+from lionpy.run.kernels import BOOTERS
+from lionpy.run.launch import Launch
+from lionpy.run.qemu import find_qemu
+from lionpy.run.session import Session
+from lionpy.system.equipment import equip
+from lionpy.system.model import System
+from lionpy.watch.reloading import Reloader
+from lionpy.wiring import wire_system
+
+Companion = Callable[[Forwards], contextlib.AbstractContextManager[object]]
+
+
+def announce_variant(system: System, options: Namespace) -> Variant:
+    variant = choose_variant(system.board, options.kernel, sanitize=options.sanitize)
+    if variant.sdk:
+        say(f"kernel: seL4, on {system.board.name}")
+    else:
+        how = "use --kernel sel4" if options.kernel else "run `lionpy sdk`, or set MICROKIT_SDK"
+        say(f"kernel: hosted, which simulates {system.board.name} on Linux; for seL4, {how}")
+    return variant
+
+
+def boot(
+    load: Callable[[], System], options: Namespace, beside: Companion = contextlib.nullcontext
+) -> int:
+    def load_equipped() -> System:
+        return equip(load(), options.i2c, options.display)
+
+    system = load_equipped()
+    find_qemu(system.board)
+    forwards = Forwards(system, options.forward, hint=not options.netdev)
+    if options.netdev and forwards.routes:
+        raise UserError("ports can be forwarded only on QEMU's user network, not with --netdev")
+    drives = attach_disks(system, options.disk)
+    variant = announce_variant(system, options)
+    on_pty = options.console == "pty"
+    graph = wire_system(system, variant.kernel, crlf=on_pty or sys.stdout.isatty())
+    launch = Launch(system.board, [*drives.arguments, *options.qemu], [*drives.files])
+    if "network" in graph.hardware.device_classes:
+        launch.arguments[:0] = ["-netdev", f"{options.netdev or user_network(system)},id=net"]
+    board_reads = any(app.reads_console for app in system.apps)
+
+    with contextlib.ExitStack() as running:
+        if options.watch:
+            target = Path(getattr(options, "target", None) or options.folder)
+            reloading = Reloader(graph, target, load_equipped).running(launch.share_memory())
+        if options.pcap:
+            running.enter_context(capturing(options.pcap, graph, launch))
+        with scratch() as folder:
+            assemble(graph, variant, folder)
+            symbols = Symbols(graph, folder)
+            if options.profile:
+                profile = recording(options.profile, graph, variant, folder)
+                launch.arguments += running.enter_context(profile)
+            if options.gdb:
+                hint = running.enter_context(debugging(graph, variant.kernel, folder, launch))
+            machine = running.enter_context(BOOTERS[variant.kernel](graph, folder, launch))
+        running.enter_context(beside(forwards))
+        if options.watch:
+            running.enter_context(reloading)
+        if options.gdb:
+            say(hint)
+        if not on_pty and sys.stdin and sys.stdin.isatty():
+            say("Ctrl-C interrupts Python; Ctrl-] leaves" if board_reads else "Ctrl-C leaves")
+        opened = pty_console() if on_pty else stdio_console(board_reads=board_reads)
+        return Session(system, machine, running.enter_context(opened), forwards, symbols).run()

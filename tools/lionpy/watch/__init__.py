@@ -1,0 +1,1 @@
+"""`--watch`: puts each saved file on the running board."""

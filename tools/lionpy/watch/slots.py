@@ -1,0 +1,46 @@
+"""Two places in the board's memory for an app's bundle. micropython-port/live.h is the other end."""
+
+import os
+
+from lionpy.messages import UserError
+from lionpy.system.values import MIB, format_size
+from lionpy.wiring.graph import Graph
+from lionpy.wiring.parts import PAGE_BYTES, Domain, Region
+
+GROWTH_BYTES = 8 * MIB
+OFFERED, TAKEN_PLUS_ONE = 0, 1  # in live_mailbox_t
+
+
+class Slots:
+    """The app runs from one while the other is written."""
+
+    def __init__(self, graph: Graph, app: Domain) -> None:
+        self._memory_address = graph.board.memory.address
+        size = app.config["bundle"]["bytes"] + GROWTH_BYTES
+        add = graph.hardware.add_dma_region  # for the fixed address
+        try:
+            self._slots = [add(f"{app.name}.live{number}", size) for number in (1, 2)]
+            self._mailbox = add(f"{app.name}.mailbox", PAGE_BYTES)
+        except UserError:
+            raise UserError(
+                f"--watch needs {format_size(2 * size)} for two copies of {app.name}'s files,"
+                f" which {graph.board.name} cannot spare; keep large files on a disk"
+            ) from None
+        self.bytes = size
+        app.config["live"] = {
+            "mailbox": app.map(self._mailbox, writable=True),
+            "slots": [app.region(slot, writable=False) for slot in self._slots],
+        }
+
+    def _offset(self, region: Region) -> int:
+        return (region.physical_address or 0) - self._memory_address
+
+    def running(self, ram: int) -> int | None:
+        """0 for the image's bundle, or a slot. None while the app starts, or has an offer."""
+        mailbox = os.pread(ram, 2, self._offset(self._mailbox))
+        return mailbox[OFFERED] if mailbox[TAKEN_PLUS_ONE] == mailbox[OFFERED] + 1 else None
+
+    def offer(self, ram: int, running: int, bundle: bytes) -> None:
+        other = 2 if running == 1 else 1
+        os.pwrite(ram, bundle, self._offset(self._slots[other - 1]))
+        os.pwrite(ram, bytes([other]), self._offset(self._mailbox) + OFFERED)
