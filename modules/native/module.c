@@ -2,6 +2,8 @@
 
 #include "extmod/vfs.h"
 
+#include "modules/native/stamp.h"
+
 void raise_with_cause(int number, const char *cause)
 {
     mp_obj_t arguments[] = {mp_obj_new_int(number), mp_obj_new_str_from_cstr(cause)};
@@ -45,8 +47,9 @@ mp_obj_t stat_tuple(bool is_folder, uint64_t bytes, int64_t modified_s)
     mp_obj_t mode = mp_obj_new_int(is_folder ? MP_S_IFDIR : MP_S_IFREG);
     mp_obj_t zero = mp_obj_new_int(0);
     mp_obj_t size = mp_obj_new_int_from_uint(bytes);
-    mp_obj_t time = mp_obj_new_int(modified_s);
-    mp_obj_t items[] = {mode, zero, zero, zero, zero, zero, size, time, time, time};
+    mp_obj_t time = mp_obj_new_int(stamp_time_s(modified_s));
+    mp_obj_t inode = mp_obj_new_int(stamp_digest(modified_s));
+    mp_obj_t items[] = {mode, inode, zero, zero, zero, zero, size, time, time, time};
     return mp_obj_new_tuple(MP_ARRAY_SIZE(items), items);
 }
 
