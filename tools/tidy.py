@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -22,11 +23,23 @@ def commands_of(variant: Variant) -> dict[Path, dict[str, str]]:
     return {Path(entry["file"]): entry for entry in json.loads(plan.compile_commands())}
 
 
+def like_the_port(path: Path, commands: dict[Path, dict[str, str]]) -> dict[str, str]:
+    """For C that uses MicroPython's headers, but that is compiled only when it is needed."""
+    model = commands[ROOT / "micropython-port/native_roots.c"]
+    known = Path(model["directory"], "genhdr/qstrdefs.generated.h").read_text()
+    names = set(re.findall(r"MP_QSTR_\w+", path.read_text()))
+    flags = "".join(f" -D{name}=MP_QSTR_" for name in names if f"({name}," not in known)
+    command = model["command"].replace(model["file"], str(path)) + flags
+    return model | {"file": str(path), "command": command}
+
+
 def main() -> int:
     hosted = hosted_variant(sanitize=True)
     commands = commands_of(hosted) | commands_of(board_variant(load_board(DEFAULT_BOARD), None))
     ours = list(ROOT.glob("[a-z]*/**/*.c"))
     for path in ours:
+        if path not in commands and '#include "py/' in path.read_text():
+            commands[path] = like_the_port(path, commands)
         flags = app_flags(hosted) if "apps" in path.relative_to(ROOT).parts else hosted.flags
         arguments = " ".join(["cc", *flags, f"-isystem{source('llhttp')}/include", "-c", str(path)])
         commands.setdefault(path, {"directory": str(ROOT), "file": str(path), "command": arguments})
