@@ -17,6 +17,7 @@
 #include "micropython-port/heap.h"
 #include "micropython-port/live.h"
 #include "micropython-port/net/stack.h"
+#include "micropython-port/trial.h"
 #include "modules/native/machine.h"
 #include "modules/native/mounts.h"
 
@@ -88,6 +89,7 @@ void app_note_outcome(void *exception)
         if (is_a(exception, &mp_type_MemoryError)) {
             heap_release_reserve();
         }
+        trial_note_exception(exception);
     }
 }
 
@@ -185,6 +187,9 @@ static void run_until_reset(void)
     if (exit_status == 0) {
         run_guarded(run_program);
     }
+    if (next_reset == APP_RESET_NONE) {
+        trial_note_end(exit_status);
+    }
     if (app_config->repl && app_config->may_observe) {
         run_guarded(offer_top);
     }
@@ -249,6 +254,7 @@ void app_run(void)
         if (!app_config->repl && next_reset == APP_RESET_NONE) {
             end_program();
         }
+        trial_note_reset();
         last_reset = next_reset != APP_RESET_NONE ? next_reset : APP_RESET_SOFT;
         next_reset = APP_RESET_NONE;
         bool is_reload = live_take();

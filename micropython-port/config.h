@@ -103,6 +103,7 @@ typedef struct {
     serial_queue_t console_rx; /* with no ring if the app may not read the console */
     serial_queue_t console_tx;
     uint8_t timer;
+    uint8_t updater;          /* the channel to it; 0 if the app is not updated */
     uint64_t waking_channels; /* a bit for each whose news leaves no mark for a poll to find */
     uint64_t attach_channels; /* a bit for each service that takes PD_ATTACH */
     bool may_observe;         /* the other PDs, through the supervisor */

@@ -9,6 +9,7 @@
 #include "micropython-port/live.h"
 #include "micropython-port/net/stack.h"
 #include "micropython-port/storage/worker.h"
+#include "micropython-port/trial.h"
 #include "modules/native/machine.h"
 
 /* Some tens of microseconds of bytecode, against a look that costs about a hundred instructions. */
@@ -117,6 +118,7 @@ void init(void)
 
 void notified(microkit_channel channel)
 {
+    trial_note_signal(channel);
     if (app_config->waking_channels >> channel & 1) {
         events_note();
     }
