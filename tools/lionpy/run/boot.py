@@ -23,7 +23,6 @@ from lionpy.run.qemu import find_qemu
 from lionpy.run.session import Session
 from lionpy.system.equipment import equip
 from lionpy.system.model import System
-from lionpy.watch.reloading import Reloader
 from lionpy.wiring import wire_system
 
 Companion = Callable[[Forwards], contextlib.AbstractContextManager[object]]
@@ -61,6 +60,8 @@ def boot(
 
     with contextlib.ExitStack() as running:
         if options.watch:
+            from lionpy.watch.reloading import Reloader
+
             target = Path(getattr(options, "target", None) or options.folder)
             reloading = Reloader(graph, target, load_equipped).running(launch.share_memory())
         if options.pcap:
