@@ -6,6 +6,7 @@
 #include "py/runtime.h"
 
 #include "micropython-port/mpy_check.h"
+#include "micropython-port/precompiled.h"
 
 #define MARK_BYTES 3
 #define FIRST_ROOM_BYTES 1024
@@ -14,6 +15,7 @@ typedef struct {
     mp_reader_t file;
     mp_uint_t start[MARK_BYTES];
     unsigned next; /* of those */
+    const bundle_entry_t *compiled;
 } source_t;
 
 static mp_uint_t read_byte(void *data)
@@ -35,11 +37,17 @@ void source_reader_new_file(mp_reader_t *reader, qstr filename)
     static const mp_uint_t byte_order_mark[MARK_BYTES] = {0xef, 0xbb, 0xbf};
     source_t *source = m_new_obj(source_t);
     mp_reader_new_file(&source->file, filename);
+    source->compiled = precompiled_find(mp_reader_try_read_rom(&source->file, 0));
     for (unsigned index = 0; index < MARK_BYTES; index++) {
         source->start[index] = source->file.readbyte(source->file.data);
     }
     source->next = memcmp(source->start, byte_order_mark, sizeof(source->start)) ? 0 : MARK_BYTES;
     *reader = (mp_reader_t){source, read_byte, close_source};
+}
+
+const bundle_entry_t *source_reader_compiled(const mp_reader_t *reader)
+{
+    return reader->readbyte == read_byte ? ((const source_t *)reader->data)->compiled : NULL;
 }
 
 /* Hands the loader the whole file, checked. One that is mapped, as /rom's are, runs in place. */

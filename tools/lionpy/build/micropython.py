@@ -1,5 +1,6 @@
 """How MicroPython is compiled: as the app's program, and as the host's mpy-cross."""
 
+import hashlib
 import sys
 from pathlib import Path
 
@@ -28,7 +29,16 @@ MICRODOT = """
     websocket
 """.split()
 
+EXACT_FLOATS = Path(__file__).with_name("exact_floats.c")
+CROSS_FLAGS_BY_FILE = {
+    "parse.c": ["-Dmp_parse_num_decimal=literal_parse"],
+    "persistentcode.c": ["-Dmp_obj_print_helper=literal_print"],
+}
+# See micropython-port/precompiled.c.
+_PRECOMPILED = ["-Dmp_parse=precompiled_parse", "-Dmp_compile=precompiled_compile"]
 FLAGS_BY_FILE = {
+    "runtime.c": _PRECOMPILED,
+    "pyexec.c": _PRECOMPILED,
     "persistentcode.c": ["-Dmp_reader_new_file=compiled_reader_new_file"],
     "lexer.c": ["-Dmp_reader_new_file=source_reader_new_file"],
     # See micropython-port/storage/fat_drive.c.
@@ -78,17 +88,22 @@ def _add_generated_headers(plan: NinjaFile, sources: list[Path], flags: list[str
 def mpy_cross() -> Path:
     """Build MicroPython's compiler for this machine, and return it."""
     top = source("micropython")
-    plan = NinjaFile(cache("build", f"mpy-cross-{top.parent.name}"))
-    if not (plan.folder / "mpy-cross").exists():
+    ours = hashlib.sha256(EXACT_FLOATS.read_bytes()).hexdigest()[:12]
+    folder = cache("build", f"mpy-cross-{top.parent.name}-{ours}")
+    if not (folder / "mpy-cross").exists():
+        plan = NinjaFile(folder)
         sources = sorted([*top.glob("py/*.c"), *top.glob("mpy-cross/*.c")])
         sources.append(top / "shared/runtime/gchelper_generic.c")
         flags = ["-w", "-I.", f"-I{top}", f"-I{top}/mpy-cross", "-ffunction-sections"]
         flags += ["-fdata-sections"]
         headers = _add_generated_headers(plan, sources, flags)
-        objects = [plan.compile(path, flags, headers) for path in sources]
+        objects = [
+            plan.compile(path, [*flags, *CROSS_FLAGS_BY_FILE.get(path.name, [])], headers)
+            for path in (*sources, EXACT_FLOATS)
+        ]
         plan.link("mpy-cross", objects, hosted_variant(sanitize=False).link_flags)
         plan.build(["mpy-cross"], "MicroPython's compiler")
-    return plan.folder / "mpy-cross"
+    return folder / "mpy-cross"
 
 
 def _frozen_name(path: Path) -> str:
@@ -171,6 +186,8 @@ def add_micropython(plan: NinjaFile, variant: Variant, *, nfs: bool) -> dict[str
     objects, bitcode = [], []
     for path in (*upstream, _add_frozen_source(plan), *borrowed, *ours):
         extra = variant.own_flags if path in ours else ["-w", *by_file.get(path.name, [])]
+        if path.parent == plan.folder:
+            extra = [*extra, f"-ffile-prefix-map={plan.folder}/="]
         if path.parent.name in ("py", "vm") and path.stem in core:
             bitcode.append(plan.compile(path, [*common, *extra, "-flto"], headers))
         else:

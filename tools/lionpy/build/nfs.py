@@ -24,7 +24,8 @@ def add_nfs(plan: NinjaFile, flags: list[str], own_flags: list[str], after: list
     private = [f"-I{top}/{name}" for name in ("include/nfsc", *PROTOCOLS)]
     upstream = [*headers, *private, *flags, "-w", "-DNDEBUG", f"-include{GLUE}/include/config.h"]
     ours = [*headers, *flags, "-DNDEBUG", *own_flags]
+    hidden = {patched: [f"-ffile-prefix-map={plan.folder}/="]}
     return [
-        *(plan.compile(path, upstream) for path in sources),
+        *(plan.compile(path, [*upstream, *hidden.get(path, [])]) for path in sources),
         *(plan.compile(path, ours, after) for path in sorted(GLUE.glob("*.c"))),
     ]

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from lionpy.bytecode import with_bytecode
 from lionpy.messages import UserError
 from lionpy.places import ROOT
 from lionpy.system import schema
@@ -73,11 +75,18 @@ def _check_script(script: Path) -> None:
         raise UserError(f"{script} is not UTF-8 text; save it as UTF-8") from None
 
 
+def _compiled(system: System) -> System:
+    apps = [
+        app if app.c_folder else replace(app, files=with_bytecode(app.files)) for app in system.apps
+    ]
+    return replace(system, apps=apps)
+
+
 def system_for_target(target: Path, request: Request) -> System:
     if (target / "system.toml").is_file():
-        return read_system_file(target / "system.toml", request.board)
+        return _compiled(read_system_file(target / "system.toml", request.board))
     if (target / "main.py").is_file():
-        return _single_app(request, files_of_folder(target))
+        return _compiled(_single_app(request, files_of_folder(target)))
     if (target / "index.html").is_file():
         return system_for_site(str(target), request)
     if target.is_dir():
@@ -85,9 +94,9 @@ def system_for_target(target: Path, request: Request) -> System:
     if not target.is_file():
         raise UserError(f"there is no script or folder {target}")
     if target.suffix == ".toml":
-        return read_system_file(target, request.board)
+        return _compiled(read_system_file(target, request.board))
     _check_script(target)
-    return _single_app(request, files_beside_script(target), script=target.name)
+    return _compiled(_single_app(request, files_beside_script(target), script=target.name))
 
 
 def system_for_repl(request: Request) -> System:
@@ -111,7 +120,7 @@ def system_for_site(
     if (place is not None) + request.disk_count != 1:
         raise UserError("give one thing to serve: a folder, an nfs:// address, or --disk IMAGE")
     files: Contents = {"main.py": WEBSERVER / "serve_folder.py", "options.json": b"{}"}
-    files |= settings or {}
+    files = with_bytecode(files | (settings or {}))
     grants: dict[str, Any] = {"disk": _disks(request, for_site=True)}
     if place and place.startswith("nfs:"):
         grants["nfs"] = [_nfs_site(place)]

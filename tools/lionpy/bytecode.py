@@ -1,0 +1,86 @@
+"""Compiles an app's sources on the host, so that the board need not. Results are cached."""
+
+import codecs
+import hashlib
+import os
+import re
+import subprocess
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+
+from lionpy.build.micropython import mpy_cross
+from lionpy.places import cache
+
+HIDDEN = "//"  # PREFIX in micropython-port/precompiled.c
+SOURCE_BYTES_MAX = 1024 * 1024
+_OPTIONS = ["-msmall-int-bits=63", "-X", "heapsize=64M"]
+_MAGIC = b"M\x06"
+
+
+def _is_source(name: str, file: Path | bytes) -> bool:
+    return name.endswith(".py") and not name.startswith(HIDDEN) and _fits(file)
+
+
+def _fits(file: Path | bytes) -> bool:
+    if isinstance(file, bytes):
+        return len(file) <= SOURCE_BYTES_MAX
+    return file.is_file() and file.stat().st_size <= SOURCE_BYTES_MAX
+
+
+def _compile(file: Path | bytes, compiler: Path) -> bytes:
+    """The .mpy file, or else the compiler's complaint. The board supplies the file's name."""
+    source = file if isinstance(file, bytes) else file.read_bytes()
+    digest = hashlib.sha256(source).hexdigest()
+    kept = cache("bytecode", compiler.parent.name) / digest
+    if not kept.exists():
+        done = subprocess.run(
+            # A string that equals the name would change with it. No source holds its own digest.
+            [compiler, *_OPTIONS, "-s", digest[:16], "-"],
+            input=source.removeprefix(codecs.BOM_UTF8),
+            capture_output=True,
+            check=False,
+        )
+        with tempfile.NamedTemporaryFile(dir=kept.parent, delete=False) as whole:
+            whole.write(done.stdout if done.returncode == 0 else done.stderr)
+        os.replace(whole.name, kept)
+    return kept.read_bytes()
+
+
+def with_bytecode(files: Mapping[str, Path | bytes]) -> dict[str, Path | bytes]:
+    """Add each source's hidden twin. One that does not compile raises if the board imports it."""
+    result = dict(files)
+    if sources := {name: file for name, file in files.items() if _is_source(name, file)}:
+        compiler = mpy_cross()
+        for name, file in sources.items():
+            if (compiled := _compile(file, compiler)).startswith(_MAGIC):
+                result[HIDDEN + name] = compiled
+    return result
+
+
+def syntax_error(path: Path) -> str | None:
+    """As "PATH:LINE: SyntaxError: ...". None if it compiles, or if only the board can tell."""
+    outcome = _compile(path, mpy_cross()) if _fits(path) else b""
+    if outcome.startswith(_MAGIC):
+        return None
+    found = re.search(r"line (\d+).*\n((?:Syntax|Indentation)Error.*)", outcome.decode("latin-1"))
+    if not found:
+        return None
+    # The board's compiler knows these modules' constants, and the host's does not.
+    if "not a constant" in found[2] and re.search(rb"\b(errno|uctypes)\.", path.read_bytes()):
+        return None
+    line = int(found[1])
+    if "unindent" in found[2]:  # The compiler names the statement before.
+        after = enumerate(path.read_bytes().splitlines()[line:], line + 1)
+        line = next((number for number, text in after if text.split(b"#")[0].strip()), line)
+    return f"{path}:{line}: {found[2]}"
+
+
+def syntax_errors(files: Mapping[str, Path | bytes]) -> list[str]:
+    """Those of every .py file among an app's files, whether or not the app imports it."""
+    suspects = (
+        file
+        for name, file in files.items()
+        if isinstance(file, Path) and _is_source(name, file) and HIDDEN + name not in files
+    )
+    return [error for error in map(syntax_error, suspects) if error]
