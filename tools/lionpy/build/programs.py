@@ -6,6 +6,7 @@ from pathlib import Path
 from lionpy.build.c_apps import add_c_runtime
 from lionpy.build.micropython import add_micropython
 from lionpy.build.ninja_file import NinjaFile
+from lionpy.build.updater import add_crypto
 from lionpy.build.variant import WARNINGS, Variant, hosted_variant
 from lionpy.places import ROOT, cache
 from lionpy.wiring import apps
@@ -31,6 +32,7 @@ def plan_programs(variant: Variant, *, nfs: bool = True) -> NinjaFile:
     flags = [*variant.flags, *variant.own_flags]
     runtime = [plan.compile(path, flags) for path in variant.runtime]
     objects = {_program_of(path): [plan.compile(path, flags)] for path in TRUSTED_SOURCES}
+    add_crypto(plan, variant, objects)
     objects |= add_micropython(plan, variant, nfs=nfs)
     for program, own in objects.items():
         inputs: list[str | Path] = [*own, *runtime, *variant.libraries]

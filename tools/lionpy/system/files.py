@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from lionpy.deploy.secret import key_text_in
 from lionpy.messages import UserError, say
 from lionpy.places import SYSTEM_FILE
 from lionpy.system.model import Files
@@ -67,6 +68,9 @@ def files_of_folder(
         name = path.relative_to(folder).as_posix()
         if not os.access(path, os.R_OK):
             raise PermissionError(0, "Permission denied", path)
+        if key_text_in(path):
+            say(f"leaving {path} out: it is the private key for updates")
+            continue
         if len(os.fsencode(name)) > PATH_BYTES_MAX:
             raise TooMuchError(f"{path} has a path of more than {PATH_BYTES_MAX} bytes")
         files[name] = path

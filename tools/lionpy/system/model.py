@@ -44,6 +44,7 @@ class System:
     transmit_policy: Policy = "round-robin"
     # For what only the wiring can find wrong. It adds the line, if there is a file.
     refusal: Callable[[Problem], UserError] = lambda problem: UserError(problem.what)
+    updates: schema.Updates | None = None
 
     @property
     def is_multicore(self) -> bool:

@@ -10,6 +10,7 @@ from lionpy.system.peripherals import PeripheralGrants
 from lionpy.system.roots import parse_roots
 from lionpy.system.supervision import Placement, Supervised, Transmit, parse_rate
 from lionpy.system.table import Table, size, table_or_switch, tables, tables_or_switch
+from lionpy.system.updates import UpdateSettings
 from lionpy.system.values import GIB, KIB, MIB, Forward
 
 DEFAULT_BOARD = "qemu_virt_aarch64"
@@ -85,6 +86,10 @@ class App(Supervised, PeripheralGrants):
         return [*(grant.mount for grant in grants if grant.mount), *self.shared.values()]
 
 
+class Updates(UpdateSettings):
+    network: Network = Network()
+
+
 class SystemFile(Table):
     board: str = DEFAULT_BOARD
     apps: dict[Name, App]
@@ -92,3 +97,4 @@ class SystemFile(Table):
     channels: dict[Name, Channel] = {}
     services: dict[str, Placement] = {}
     transmit: Transmit = Transmit()
+    updates: Updates | None = None

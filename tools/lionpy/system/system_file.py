@@ -32,6 +32,8 @@ from lionpy.system.supervision_checks import (
     check_hardening,
     check_transmit,
 )
+from lionpy.system.update_checks import check_updates, receiver_settings, with_updates
+from lionpy.system.updates import RECEIVER
 from lionpy.system.values import KIB, format_size
 
 FILE_BYTES_MAX = 32 * KIB
@@ -86,8 +88,9 @@ def _check_memory(file: SystemFile, board: Board, _: Path) -> Iterator[Problem]:
 
 def _check_networks(file: SystemFile, _board: Board, _: Path) -> Iterator[Problem]:
     taken: dict[str, Place] = {}
-    for name, app in file.apps.items():
-        place = ("apps", name, "network")
+    receiver = {RECEIVER: receiver_settings(file.updates, file.apps)} if file.updates else {}
+    for name, app in (file.apps | receiver).items():
+        place: Place = ("updates", "network") if name in receiver else ("apps", name, "network")
         if not (network := app.network):
             continue
         for key in ("gateway", "dns"):
@@ -127,6 +130,7 @@ CHECKS: list[Callable[[SystemFile, Board, Path], Iterator[Problem]]] = [
     check_channels,
     check_transmit,
     check_peripherals,
+    check_updates,
     _check_networks,
     check_disks,
     check_mounts,
@@ -185,4 +189,5 @@ def read_system_file(path: Path, board_name: str | None) -> System:
         )
         for name, app in file.apps.items()
     ]
-    return System(board, apps, file.channels, file.services, file.transmit.policy, refusal)
+    system = System(board, apps, file.channels, file.services, file.transmit.policy, refusal)
+    return with_updates(system, file.updates)

@@ -1,0 +1,1 @@
+"""`lionpy keygen` and `lionpy deploy`: signed updates of a running board's apps."""

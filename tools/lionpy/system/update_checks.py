@@ -1,0 +1,94 @@
+"""What [updates] must agree with, and the app that it adds to a system."""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from lionpy.places import ROOT
+from lionpy.system import schema
+from lionpy.system.board import Board
+from lionpy.system.model import App, System
+from lionpy.system.problems import Problem, nearest
+from lionpy.system.updates import RECEIVER, UPDATER
+from lionpy.system.values import KIB
+
+APPS_MAX = 31  # The receiver is one more.
+NETWORK_PRIORITY_MAX = 219
+MESSAGE_BYTES_MAX = 16 * KIB  # MESSAGE_BYTES_MAX in services/update/messages.h
+
+
+def updated_apps(updates: schema.Updates, apps: Mapping[str, schema.App]) -> list[str]:
+    in_python = [name for name, app in apps.items() if app.language == "python"]
+    return [name for name in in_python if updates.apps is None or name in updates.apps]
+
+
+def _check_disk(file: schema.SystemFile, board: Board) -> Iterator[Problem]:
+    assert file.updates
+    own = file.updates.disk
+    if f"block{own.device}" not in board.devices:
+        what = f"{board.name} has no disk {own.device}"
+        yield Problem(("updates", "disk", "device"), what, "count its disks from 1")
+    for name, app in file.apps.items():
+        for index, disk in enumerate(app.disk):
+            numbered = isinstance(own.partition, int) and isinstance(disk.partition, int)
+            is_apart = disk.device != own.device or (numbered and disk.partition != own.partition)
+            if not is_apart and (disk.boards is None or board.name in disk.boards):
+                what = f'app "{name}" could reach the blocks in which updates are kept'
+                fix = "give the app and [updates] each a partition of its own, by number"
+                yield Problem(("apps", name, "disk", index), what, fix)
+
+
+def check_updates(file: schema.SystemFile, board: Board, _: Path) -> Iterator[Problem]:
+    if not (updates := file.updates):
+        return
+    for name in sorted(file.apps.keys() & {UPDATER, RECEIVER}):
+        yield Problem(("apps", name), f'"{name}" is a part of the system', "rename the app")
+    if len(file.apps) > APPS_MAX:
+        yield Problem(("updates",), "there are too many apps", f"with updates, keep to {APPS_MAX}")
+    for name in updates.apps or []:
+        if name not in file.apps:
+            what = f'there is no app "{name}"'
+            yield Problem(("updates", "apps"), what, nearest(name, file.apps))
+        elif file.apps[name].language != "python":
+            what = f'app "{name}" is native code, which only a new image can change'
+            yield Problem(("updates", "apps"), what, "leave it out")
+    if not updated_apps(updates, file.apps):
+        yield Problem(("updates",), "there is no app in Python to update", "remove [updates]")
+    yield from _check_disk(file, board)
+
+
+def receiver_settings(updates: schema.Updates, apps: Mapping[str, schema.App]) -> schema.App:
+    """It takes turns with the highest app that it can, so that a busy one can still be replaced."""
+    mac = b"\x02" + hashlib.sha256(f"{updates.system}.updates".encode()).digest()[:5]
+    network = updates.network
+    own = {"mac": network.mac or mac, "hostname": network.hostname or f"{updates.system}-updates"}
+    below = [app.priority for app in apps.values() if app.priority <= NETWORK_PRIORITY_MAX]
+    return schema.App(
+        source=".",
+        language="c",
+        heap=256 * KIB,
+        ramdisk=64 * KIB,
+        restart="always",
+        priority=max(below, default=100),
+        network=network.model_copy(update=own),
+    )
+
+
+def with_updates(system: System, updates: schema.Updates | None) -> System:
+    if not updates:
+        return system
+    settings = receiver_settings(updates, {app.name: app.settings for app in system.apps})
+    receiver = App(RECEIVER, settings, c_folder=ROOT / "c-runtime/apps/receiver")
+    # A user's channel cannot have a dot in its name.
+    channels = {
+        f"updates.{name}": schema.Channel.model_validate(
+            {"from": sender, "to": taker, "depth": 8, "size": size}
+        )
+        for name, sender, taker, size in (
+            ("in", RECEIVER, UPDATER, MESSAGE_BYTES_MAX),
+            ("out", UPDATER, RECEIVER, 256),
+        )
+    }
+    apps = [*system.apps, receiver]
+    return replace(system, apps=apps, channels=system.channels | channels, updates=updates)
