@@ -5,6 +5,7 @@
 #include "micropython-port/http/conditions.h"
 #include "micropython-port/http/dates.h"
 #include "micropython-port/http/reply.h"
+#include "modules/native/stamp.h"
 
 #define BYTES_PER_BUCKET 512
 #define PATH_BYTES_MAX 1024 /* of those that are cached */
@@ -47,7 +48,8 @@ static size_t fill_form(form_t *form, mp_obj_t given)
     WRITE(&tag, "\"");
     form->tag_bytes = written(&tag).bytes;
     writer_t date = writer_into(form->date, sizeof(form->date));
-    http_write_date(&date, form->modified_s);
+    /* A stamp is later than any date, so then only the tag can earn a 304. */
+    http_write_date(&date, stamp_time_s(form->modified_s));
     /* A view is of the bundle, and takes no room. */
     return mp_obj_is_exact_type(form->data, &mp_type_bytes) ? form->bytes : 0;
 }
