@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from lionpy.arguments import argument
+from lionpy.deploy.options import add_deploy_options, add_keygen_options
 from lionpy.messages import UserError, emit, say
 from lionpy.serve.options import add_serve_options
 from lionpy.system.values import GIB, KIB, parse_forward, parse_size
@@ -105,6 +106,9 @@ def _parser() -> argparse.ArgumentParser:
     build = command("build", "write a system's image and description", _system_options())
     build.add_argument("target", type=Path, metavar="TARGET", help=target)
     build.add_argument("--out", type=Path, required=True, metavar="DIR")
+
+    add_keygen_options(command("keygen", "make a key for updates, and turn them on in a system"))
+    add_deploy_options(command("deploy", "update the apps of running boards, over the network"))
 
     change = command("set", "change a running board's sensors or input pins", _panel_options())
     change.add_argument("inputs", nargs="+", metavar="NAME=VALUE", help="tmp105=25, GPIO1_IO05=1")

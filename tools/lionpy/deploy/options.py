@@ -1,0 +1,23 @@
+"""The arguments of `lionpy keygen` and `lionpy deploy`."""
+
+import argparse
+from pathlib import Path
+
+
+def add_keygen_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("target", type=Path, metavar="FOLDER", help="whose system.toml gets the public key")
+    add("--key", type=Path, metavar="FILE", help="default: a new file in ~/.config/lionpy/keys")
+
+
+def add_deploy_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("target", type=Path, metavar="TARGET", help="a system's folder, or a file from --out")
+    boards = "where each board takes updates; @FILE reads a list, one to a line"
+    add("boards", nargs="*", metavar="HOST[:PORT]", help=boards)
+    add("--app", action="append", default=[], metavar="NAME", help="default: all that are updated")
+    add("--key", type=Path, metavar="FILE", help="default: the one that `lionpy keygen` kept")
+    add("--out", type=Path, metavar="FILE", help="write the signed update, to send later")
+    add("--version", type=int, metavar="N", help="default: the milliseconds since 1970")
+    add("--anyway", action="store_true", help="even if system.toml or native code has changed")
+    add("--board", metavar="NAME", help="the kind of board; default: the system file's")
