@@ -22,6 +22,7 @@ typedef struct {
     uint64_t entries[PD_PROGRAMS_MAX + 1]; /* its first program's; from 1, those to choose from */
     restart_policy_t restart;
     supervisor_grant_t grant;
+    uint8_t updater;              /* 1 more than the id of its updater; 0 for none */
     uint8_t kind, priority, core; /* only to tell observers */
 } supervisor_child_t;
 

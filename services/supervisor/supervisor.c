@@ -23,7 +23,7 @@ typedef struct {
     uint64_t reports_paid_ns;
     unsigned short_lives; /* in a row */
     uint16_t next_program;
-    bool missed_watchdog;
+    bool missed_watchdog, on_trial;
 } child_t;
 
 static child_t children[PD_CHANNELS_MAX];
@@ -71,6 +71,7 @@ static void end(microkit_child id, bool failed, restart_policy_t policy)
     uint64_t now_ns = timer_now_ns();
     unsigned earlier = now_ns - child->started_ns < HEALTHY_AFTER_NS ? child->short_lives : 0;
     child->short_lives = earlier + (earlier < BACK_OFF_DOUBLINGS_MAX);
+    policy = child->on_trial && failed ? RESTART_ALWAYS : policy; /* so its updater hears of it */
     bool can_wait = id != config->timer; /* Without it, nothing would wake us. */
     if (policy == RESTART_NEVER || (policy == RESTART_ON_FAILURE && !failed) ||
         (!can_wait && earlier == BACK_OFF_DOUBLINGS_MAX)) {
@@ -135,7 +136,8 @@ static microkit_msginfo tell_status(microkit_child id)
 static microkit_msginfo serve_question(microkit_child asker, uint64_t question)
 {
     uint64_t first = microkit_mr_get(0);
-    uint64_t program = microkit_mr_get(2);
+    uint64_t third = microkit_mr_get(2);
+    bool updates = first < config->child_count && config->children[first].updater == asker + 1;
     supervisor_grant_t grant =
         first < config->child_count ? config->children[asker].grant : MAY_NOTHING;
     if (question == PD_ASK_WATCHDOG) {
@@ -151,9 +153,17 @@ static microkit_msginfo serve_question(microkit_child asker, uint64_t question)
     if (question == PD_ASK_STATUS && grant >= MAY_OBSERVE) {
         return tell_status(first);
     }
-    if (question == PD_ASK_RESTART && grant == MAY_CONTROL && program <= PD_PROGRAMS_MAX &&
-        config->children[first].entries[program] != 0) {
-        children[first].next_program = program != 0 ? program : children[first].next_program;
+    if (question == PD_ASK_TRIAL && updates) {
+        if (microkit_mr_get(1) != 0) { /* It stays down, with no deadline, until it is restarted. */
+            microkit_pd_stop(first);
+            children[first] = (child_t){.status = children[first].status};
+            children[first].status.state = CHILD_RESTARTING;
+        }
+        return answer(children[first].on_trial = third != 0);
+    }
+    if (question == PD_ASK_RESTART && (grant == MAY_CONTROL || updates) &&
+        third <= PD_PROGRAMS_MAX && config->children[first].entries[third] != 0) {
+        children[first].next_program = third != 0 ? third : children[first].next_program;
         children[first].restart_ns = timer_add_ns(timer_now_ns(), microkit_mr_get(1));
         serve_deadlines();
         return answer(0);
