@@ -1,5 +1,7 @@
 """What each `lionpy disk` command does."""
 
+import contextlib
+import io
 import json
 import os
 import re
@@ -80,7 +82,9 @@ def _fill(options: Namespace, files: dict[str, Path], image: Path) -> None:
         return
     run_tool("mkfs.vfat" if kind == "fat" else "mkfs.exfat", image)
     names = "".join(files)
-    if names and kind == "fat" and names.isascii():
+    # mcopy takes whole folders, and so would take a private key that was left out.
+    is_everything = bool(names) and len(files) - 1 == sum(1 for _ in folder.rglob("*"))
+    if is_everything and kind == "fat" and names.isascii():
         run_tool("mcopy", "-i", image, "-smQ", *sorted(folder.absolute().iterdir()), "::")
     elif names:
         _talk_to_board(options, image, "fill", send)
@@ -123,6 +127,13 @@ def create(options: Namespace) -> None:
         _fill(options, files, work / "image")
         shutil.move(work / "image", image)
     say(f"wrote {image}: {options.type}, {format_size(size)}")
+
+
+def create_quietly(image: Path, folder: str | None, size: int | None) -> None:
+    """As FAT, for a disk that the user has not asked for by name."""
+    options = {"type": "fat", "size": size, "kernel": None, "sanitize": False}
+    with contextlib.redirect_stderr(io.StringIO()):
+        create(Namespace(image=image, folder=Path(folder) if folder else None, **options))
 
 
 def list_files(options: Namespace) -> None:

@@ -1,10 +1,7 @@
 """The images behind a system's disks."""
 
-import contextlib
-import io
 import json
 import os
-from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -79,19 +76,41 @@ def _passing_disk(number: int, contents: str | None, *, writable: bool) -> int:
         file = os.memfd_create("blank disk")
         os.ftruncate(file, BLANK_DISK_BYTES)
         return file
-    from lionpy.disk.commands import create  # slow to import
+    from lionpy.disk.commands import create_quietly  # slow to import
 
     loss = ", and changes are LOST at power-off" if writable else ""
     say(f"disk {number} is a copy of {os.path.relpath(contents)}{loss}; use --disk for your own")
-    with scratch() as folder, contextlib.redirect_stderr(io.StringIO()):
-        options = {"type": "fat", "size": None, "kernel": None, "sanitize": False}
-        create(Namespace(image=folder / "disk", folder=Path(contents), **options))
+    with scratch() as folder:
+        create_quietly(folder / "disk", contents, None)
         return os.open(folder / "disk", os.O_RDWR)
+
+
+def _passing_disk_for_updates(system: System, number: int) -> int:
+    from lionpy.disk.for_updates import lay_out  # slow to import
+
+    say(f"disk {number} is new, and updates on it are LOST at power-off; use --disk to keep them")
+    file = os.memfd_create("disk for updates")
+    lay_out(file, system)
+    return file
+
+
+def _make_disk_for_updates(system: System, image: str) -> None:
+    """Only its system knows what it needs, so `lionpy disk create` cannot make it."""
+    from lionpy.disk.for_updates import lay_out  # slow to import
+
+    with open(image, "xb+") as file:
+        try:
+            lay_out(file.fileno(), system)
+        except BaseException:
+            os.remove(image)
+            raise
+    say(f"made {image}, a new disk with room for updates")
 
 
 def attach_disks(system: System, images: Sequence[str]) -> Drives:
     grants = [disk for app in system.apps for disk in app.settings.disk]
-    numbers = sorted({disk.device for disk in grants})
+    for_updates = [system.updates.disk.device] if system.updates else []
+    numbers = sorted({*(disk.device for disk in grants), *for_updates})
     for number, image in enumerate(images, 1):
         if number not in numbers:
             raise UserError(f"{image} would be disk {number}, which no app is granted")
@@ -100,9 +119,15 @@ def attach_disks(system: System, images: Sequence[str]) -> Drives:
     drives = Drives([], [])
     for number in numbers:
         own = [disk for disk in grants if disk.device == number]
-        writable = any(not disk.readonly for disk in own)
+        writable = number in for_updates or any(not disk.readonly for disk in own)
         if number <= len(images):
             image = images[number - 1]
+            is_file = image != NO_CARD and not image.startswith("json:")
+            if number in for_updates and is_file and not os.path.lexists(image):
+                _make_disk_for_updates(system, image)
+        elif number in for_updates:
+            drives.files.append(_passing_disk_for_updates(system, number))
+            image = fd_path(drives.files[-1])
         else:
             contents = next((disk.contents for disk in own if disk.contents), None)
             drives.files.append(_passing_disk(number, contents, writable=writable))

@@ -92,3 +92,17 @@ def with_updates(system: System, updates: schema.Updates | None) -> System:
     }
     apps = [*system.apps, receiver]
     return replace(system, apps=apps, channels=system.channels | channels, updates=updates)
+
+
+def without_updates(system: System) -> System:
+    """For `--watch`, under which it is the host that replaces the bundles."""
+    if not system.updates:
+        return system
+    apps = [app for app in system.apps if app.name != RECEIVER]
+    channels = {name: each for name, each in system.channels.items() if "." not in name}
+    services = {
+        name: each
+        for name, each in system.services.items()
+        if name not in (UPDATER, f"{RECEIVER}_copier")
+    }
+    return replace(system, apps=apps, channels=channels, services=services, updates=None)

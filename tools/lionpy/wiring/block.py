@@ -1,6 +1,7 @@
 """Disks: for each one in use, a driver, and a virtualiser that shares its partitions out."""
 
 from lionpy.system.schema import Disk, Mountable
+from lionpy.system.updates import UPDATER
 from lionpy.system.values import KIB
 from lionpy.wiring.apps import Client
 from lionpy.wiring.graph import Graph
@@ -12,6 +13,7 @@ FORMATS = [None, "fat", "exfat", "littlefs"]  # app_format_t in micropython-port
 RAM_DISK = 4
 RING_BYTES = 12 * KIB
 TABLE_BYTES = 16 * KIB
+UPDATER_BUFFER_BYTES = 256 * KIB
 
 
 def device_class(number: int) -> str:
@@ -89,6 +91,8 @@ def _grant(graph: Graph, virt: Domain, client: Domain, index: int, disk: Disk) -
 
 def wire(graph: Graph, clients: list[Client]) -> None:
     numbers = [disk.device for app, _ in clients for disk in app.settings.disk]
+    updates = graph.system.updates
+    numbers += [updates.disk.device] if updates else []
     virts = {n: _add_virtualiser(graph, n, numbers.count(n)) for n in sorted(set(numbers))}
     for app, client in clients:
         disks: list[Config] = [{} for _ in range(RAM_DISK + 1)]
@@ -98,3 +102,8 @@ def wire(graph: Graph, clients: list[Client]) -> None:
             memory = graph.private(client, "ramdisk", app.settings.ramdisk)
             disks[RAM_DISK] = {"data": memory, "mount": {"path": b"/"}}
         client.config["disks"] = disks
+    if updates:
+        updater = graph.named(UPDATER)
+        disk = Disk(**dict(updates.disk), cache=UPDATER_BUFFER_BYTES)
+        grant = _grant(graph, virts[disk.device], updater, 0, disk)
+        updater.config |= {"disk": grant["connection"], "disk_buffer": grant["data"]}

@@ -2,6 +2,7 @@
 
 from lionpy.system.problems import Problem, nearest
 from lionpy.system.supervision import Placement
+from lionpy.system.updates import UPDATER
 from lionpy.wiring.apps import Client
 from lionpy.wiring.graph import Graph
 from lionpy.wiring.parts import Domain, Kind, Priority, entry_of
@@ -59,6 +60,7 @@ def wire(graph: Graph, clients: list[Client]) -> None:
     _check_priorities(graph)
     timer = graph.named("timer_driver")
     _let_signal(graph, timer)
+    updater = 1 + graph.children.index(graph.named(UPDATER)) if graph.system.updates else 0
     graph.supervisor.config |= {
         "timer": graph.children.index(timer),
         "child_count": len(graph.children),
@@ -70,6 +72,7 @@ def wire(graph: Graph, clients: list[Client]) -> None:
                     apps[child].restart if child in apps else "always"
                 ),
                 "grant": GRANTS.index(apps[child].system if child in apps else None),
+                "updater": updater if child.config.get("updater") else 0,
                 "kind": child.kind,
                 "priority": child.priority,
                 "core": child.core,

@@ -1,0 +1,94 @@
+"""Digests of what only an image can carry, so that a board can tell when it has changed."""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from enum import IntFlag
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from lionpy.places import ROOT
+from lionpy.system import schema
+from lionpy.system.model import System
+from lionpy.system.updates import RECEIVER
+
+DIGEST_BYTES = 8
+# Keys that choose what goes into a bundle, or that only the emulator reads.
+_NOT_IN_THE_IMAGE = {
+    schema.App: {"source", "gzip", "exclude", "dependencies", "compile", "native", "roots"},
+    schema.Network: {"forward"},
+    schema.Disk: {"contents"},
+    schema.Updates: {"key", "min_version"},
+}
+_ADDRESSES = ("ip", "gateway", "dns", "mac", "hostname")
+_RUNTIME = ("micropython-port", "modules/native", "modules/frozen")
+
+
+class Fixed(IntFlag):
+    """In the order of their digests."""
+
+    SETTINGS = 1
+    NATIVE = 2
+    ADDRESSES = 4  # Boards of one system have their own.
+    RUNTIME = 8
+
+
+def key_id(point: bytes) -> bytes:
+    return hashlib.sha256(point).digest()[:DIGEST_BYTES]
+
+
+def _digest(value: object) -> bytes:
+    return hashlib.sha256(ascii(value).encode()).digest()[:DIGEST_BYTES]
+
+
+def _plain(value: object) -> object:
+    """Without defaults, so that neither writing one out nor a release with more keys changes it."""
+    if isinstance(value, BaseModel):
+        left_out = _NOT_IN_THE_IMAGE.get(type(value), set())
+        left_out = left_out | set(_ADDRESSES if isinstance(value, schema.Network) else ())
+        return [
+            (name, own)
+            for name, field in sorted(type(value).model_fields.items())
+            if name not in left_out
+            and (own := _plain(getattr(value, name))) != _plain(field.default)
+        ]
+    if isinstance(value, Mapping):
+        return sorted((name, _plain(each)) for name, each in value.items())
+    return [_plain(each) for each in value] if isinstance(value, list) else value
+
+
+def _contents(files: Mapping[str, Path | bytes]) -> list[tuple[str, bytes]]:
+    """With either ending of lines, as checkouts differ in that."""
+    found = [
+        (name, source if isinstance(source, bytes) else source.read_bytes())
+        for name, source in files.items()
+        if isinstance(source, bytes) or source.is_file()
+    ]
+    return sorted(
+        (name, hashlib.sha256(data.replace(b"\r\n", b"\n")).digest()) for name, data in found
+    )
+
+
+def _sources(folders: Iterable[Path], *endings: str) -> list[object]:
+    return [
+        _contents({str(p.relative_to(top)): p for p in top.rglob("*") if p.suffix in endings})
+        for top in folders
+    ]
+
+
+def fixed_digests(system: System) -> bytes:
+    assert system.updates
+    updates = system.updates
+    apps = sorted((app for app in system.apps if app.name != RECEIVER), key=lambda app: app.name)
+    tables = {app.name: app.settings for app in apps}, system.channels, system.services, updates
+    settings = [_plain(list(tables)), system.transmit_policy]
+    settings += [[app.name for app in apps if app.settings.roots]]
+    native = [
+        [_contents(app.shared_files[name]) for app in apps for name in sorted(app.settings.shared)],
+        _sources((app.c_folder for app in apps if app.c_folder), ".c", ".h"),
+        [app.roots for app in apps if isinstance(app.settings.roots, str)],
+    ]
+    networks = [updates.network, *(app.settings.network for app in apps)]
+    addresses = [str(getattr(each, key)) for each in networks if each for key in _ADDRESSES]
+    runtime = _sources((ROOT / folder for folder in _RUNTIME), ".c", ".h", ".py")
+    return b"".join(map(_digest, (settings, native, addresses, runtime)))
