@@ -1,0 +1,101 @@
+"""What a board answers, and the words for it. docs/formats.md gives the layout."""
+
+import struct
+from enum import IntEnum, auto
+from typing import NamedTuple
+
+from lionpy.deploy.fixed import Fixed
+
+MAGIC = b"LPYA"
+ANSWER = struct.Struct("<4sHHQ112s")  # update_answer_t in services/update/format.h
+
+
+class Outcome(IntEnum):
+    """outcome_t in services/update/format.h."""
+
+    SEND = 0
+    TRYING = auto()
+    KEPT = auto()
+    UNCHANGED = auto()
+    ROLLED_BACK = auto()
+    NOT_AN_UPDATE = auto()
+    UNKNOWN_FORMAT = auto()
+    UNSIGNED = auto()
+    OTHER_KEY = auto()
+    ALTERED = auto()
+    TRUNCATED = auto()
+    OVERSIZED = auto()
+    OTHER_SYSTEM = auto()
+    OTHER_APP = auto()
+    REPLAYED = auto()
+    OTHER_IMAGE = auto()
+    NO_PARTITION = auto()
+    SMALL_PARTITION = auto()
+    FOREIGN_PARTITION = auto()
+    DISK_FAILED = auto()
+    INTERRUPTED = auto()
+
+
+_WORDS = {
+    Outcome.KEPT: "healthy, and kept",
+    Outcome.UNCHANGED: "unchanged: the board already runs these files",
+    Outcome.ROLLED_BACK: "rolled back: {text}",
+    Outcome.NOT_AN_UPDATE: "refused: it is not an update",
+    Outcome.UNKNOWN_FORMAT: "refused: the board reads only updates of format {figure}",
+    Outcome.UNSIGNED: "refused: it is not signed",
+    Outcome.OTHER_KEY: "refused: it is signed with another key than the board's",
+    Outcome.ALTERED: "refused: it was altered after it was signed",
+    Outcome.TRUNCATED: "refused: it is truncated, after {figure:,} bytes",
+    Outcome.OVERSIZED: "refused: it is larger than the board's updates.size of {figure:,} bytes",
+    Outcome.OTHER_SYSTEM: 'refused: it is for another system; the board is "{text}"',
+    Outcome.OTHER_APP: "refused: the board updates no app of that name",
+    Outcome.REPLAYED: (
+        "refused: it is old or replayed; the board takes only versions above {figure}"
+    ),
+    Outcome.OTHER_IMAGE: (
+        "refused: the board's image differs in {differences}, which an update cannot carry;"
+        " flash a new image, or use --anyway to send the app's files alone"
+    ),
+    Outcome.NO_PARTITION: "failed: the board has no such disk or partition as updates.disk names",
+    Outcome.SMALL_PARTITION: "failed: the board's partition for updates needs {figure:,} bytes",
+    Outcome.FOREIGN_PARTITION: (
+        "failed: the board's partition for updates holds other data;"
+        " if that may be lost, write zeros over its first 4 KiB"
+    ),
+    Outcome.DISK_FAILED: "failed: the board could not read or write its disk",
+    Outcome.INTERRUPTED: "failed: the board's updater was restarted; deploy again",
+}
+_DIFFERENCES = {
+    Fixed.SETTINGS: "system.toml",
+    Fixed.NATIVE: "native code, shared folders or roots",
+    Fixed.ADDRESSES: "its network addresses",
+    Fixed.RUNTIME: "the release of lionpy",
+}
+
+
+class Answer(NamedTuple):
+    outcome: Outcome
+    differs: Fixed
+    figure: int
+    text: str
+
+    @property
+    def is_success(self) -> bool:
+        return self.outcome in (Outcome.KEPT, Outcome.UNCHANGED)
+
+    def __str__(self) -> str:
+        differences = " and in ".join(_DIFFERENCES[each] for each in self.differs)
+        words = _WORDS[self.outcome].format(differences=differences, **self._asdict())
+        if self.is_success and differences:
+            return f"{words}; but the board's image differs in {differences}, and stays as it was"
+        return words
+
+
+def parse_answer(data: bytes) -> Answer:
+    """Raise ValueError unless it is one."""
+    magic, outcome, differs, figure, text = ANSWER.unpack(data)
+    if magic != MAGIC:
+        raise ValueError(magic)
+    # An app chose the text, and it goes to a terminal.
+    printable = "".join(filter(str.isprintable, text.decode(errors="replace")))
+    return Answer(Outcome(outcome), Fixed(differs & sum(Fixed)), figure, printable)

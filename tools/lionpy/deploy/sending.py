@@ -1,0 +1,93 @@
+"""Takes an update to one board."""
+
+import contextlib
+import re
+import socket
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from lionpy.deploy.answers import ANSWER, Answer, Outcome, parse_answer
+from lionpy.deploy.update_file import HEADER_BYTES
+from lionpy.messages import UserError
+from lionpy.system.updates import PORT
+
+CONNECT_S = 10
+SILENCE_S = 60  # beyond the time that the board says a trial may take
+TRIAL_S_MAX = 10800
+PART_BYTES = 65536
+
+
+class Address(NamedTuple):
+    host: str
+    port: int
+
+    def __str__(self) -> str:
+        return f"{self.host}:{self.port}"
+
+
+class NoAnswerError(Exception):
+    pass
+
+
+def _names(arguments: list[str]) -> Iterator[str]:
+    for argument in arguments:
+        if argument.startswith("@"):
+            text = Path(argument[1:]).read_text(encoding="utf-8-sig", errors="replace")
+            yield from re.sub("#.*", "", text).split()
+        else:
+            yield argument
+
+
+def parse_boards(arguments: list[str]) -> list[Address]:
+    boards = []
+    for name in _names(arguments):
+        match = re.fullmatch(r"([\w.-]+)(?::([0-9]{1,5}))?", name, re.ASCII)
+        if not match or not 0 < int(match[2] or PORT) <= 0xFFFF:
+            raise UserError(f'"{name}" is not the address of a board; write HOST or HOST:PORT')
+        boards.append(Address(match[1], int(match[2] or PORT)))
+    return list(dict.fromkeys(boards))
+
+
+def _read_answer(stream: BinaryIO) -> Answer:
+    if len(data := stream.read(ANSWER.size)) < ANSWER.size:
+        raise ConnectionError("it closed the connection")
+    return parse_answer(data)
+
+
+def _converse(peer: socket.socket, update: bytes, on_trial: Callable[[], object]) -> Answer:
+    with peer.makefile("rb") as stream:
+        peer.settimeout(SILENCE_S)
+        peer.sendall(update[:HEADER_BYTES])
+        if len(update) < HEADER_BYTES:
+            peer.shutdown(socket.SHUT_WR)
+        if (answer := _read_answer(stream)).outcome == Outcome.SEND:
+            with contextlib.suppress(OSError):  # The board may have stopped it, and will say why.
+                for start in range(HEADER_BYTES, len(update), PART_BYTES):
+                    peer.sendall(update[start : start + PART_BYTES])
+                peer.shutdown(socket.SHUT_WR)
+            answer = _read_answer(stream)
+        if answer.outcome == Outcome.TRYING:
+            on_trial()
+            peer.settimeout(SILENCE_S + min(answer.figure, TRIAL_S_MAX))
+            answer = _read_answer(stream)
+    if answer.outcome in (Outcome.SEND, Outcome.TRYING):
+        raise ValueError(answer.outcome)
+    return answer
+
+
+def send_update(board: Address, update: bytes, on_trial: Callable[[], object]) -> Answer:
+    try:
+        peer = socket.create_connection(board, CONNECT_S)
+    except (OSError, UnicodeError) as error:
+        raise NoAnswerError(
+            f"could not connect: {getattr(error, 'strerror', 0) or error}"
+        ) from None
+    try:
+        with peer:
+            return _converse(peer, update, on_trial)
+    except OSError as error:
+        cause = error.strerror or error
+        raise NoAnswerError(f"no answer: {cause}; deploy again to learn what it runs") from None
+    except ValueError:
+        raise NoAnswerError("what answers there is not a board's port for updates") from None
