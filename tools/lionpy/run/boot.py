@@ -23,6 +23,7 @@ from lionpy.run.qemu import find_qemu
 from lionpy.run.session import Session
 from lionpy.system.equipment import equip
 from lionpy.system.model import System
+from lionpy.system.update_checks import without_updates
 from lionpy.wiring import wire_system
 
 Companion = Callable[[Forwards], contextlib.AbstractContextManager[object]]
@@ -42,7 +43,8 @@ def boot(
     load: Callable[[], System], options: Namespace, beside: Companion = contextlib.nullcontext
 ) -> int:
     def load_equipped() -> System:
-        return equip(load(), options.i2c, options.display)
+        loaded = without_updates(load()) if options.watch else load()
+        return equip(loaded, options.i2c, options.display)
 
     system = load_equipped()
     find_qemu(system.board)
