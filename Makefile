@@ -2,16 +2,16 @@
 
 PYTHON ?= python3
 BIN := .venv/bin
-RUN_PACKAGES := clang-19 lld-19 llvm-19 qemu-system-arm python3-venv xz-utils bzip2 patch openssl \
-	dosfstools exfatprogs mtools
-TEST_PACKAGES := libclang-rt-19-dev clang-format-19 clang-tidy-19 chromium curl iproute2 \
+RUN_PACKAGES := python3-venv $(shell sed -n 's/^\([a-z][^ ]*\) *always .*/\1/p' tools/lionpy/packages.txt)
+ALL_PACKAGES := $(shell sed -n 's/^\([a-z][^ ]*\) .*/\1/p' tools/lionpy/packages.txt)
+TEST_PACKAGES := $(ALL_PACKAGES) clang-format-19 clang-tidy-19 chromium curl iproute2 \
 	mosquitto mosquitto-clients fdisk sleuthkit nfs-ganesha nfs-ganesha-vfs rpcbind \
-	spin gcc graphviz iperf3 nginx-light vpx-tools wrk gdb-multiarch tcpdump
+	spin gcc iperf3 nginx-light vpx-tools wrk tcpdump git
 BENCH_PACKAGES := cpio dnsmasq-base debian-archive-keyring
 C_FILES = $(shell find * -name '*.[ch]')
 
 .DEFAULT_GOAL := setup
-.PHONY: help setup dev-setup run sdk test conformance lint fmt bench size
+.PHONY: help setup dev-setup run sdk wheel test conformance lint fmt bench size
 
 help: ## list these targets
 	@sed -n 's/^\([a-z-]*\):.*## /make \1\t/p' Makefile | expand -t 16
@@ -39,6 +39,10 @@ run: setup ## boot the demonstration web server, with a REPL; PORT=N or ARGS=...
 sdk: setup ## install the Microkit SDK, for seL4; ARGS="--from FILE --sha256 HASH" to vary it
 	@$(BIN)/lionpy sdk $(ARGS)
 
+wheel: .venv/installed ## build the package, in dist/
+	$(BIN)/pip wheel --quiet --no-deps --wheel-dir dist .
+	@ls dist/*.whl
+
 test: dev-setup ## run the tests on both kernels; ARGS="-k NAME" for some
 	$(BIN)/pytest --numprocesses 2 $(ARGS)
 
@@ -50,7 +54,7 @@ lint: dev-setup ## check the format, lint, and check the types
 	$(BIN)/ruff check .
 	$(BIN)/mypy
 	$(BIN)/mypy --config-file modules/mypy.ini modules/frozen modules/tools webserver
-	for main in $$(find apps -name main.py); do \
+	for main in $$(find apps starters -name main.py); do \
 		$(BIN)/mypy --config-file modules/mypy.ini $$(dirname $$main) || exit; done
 	@clang-format-19 --dry-run --Werror $(C_FILES)
 	$(BIN)/python tools/tidy.py

@@ -3,12 +3,16 @@
 import functools
 import hashlib
 import http.server
+import re
 import shutil
 import socket
 import threading
+from pathlib import Path
 
 import pytest
 from harness import ROOT, Run, lionpy, write_files
+
+from lionpy.packages import packages
 
 HELLO = ROOT / "apps/hello"
 
@@ -43,8 +47,8 @@ def refusal(done):
 
 
 def test_a_failed_download(empty_cache, tmp_path):
-    done = lionpy("build", HELLO, "--out", tmp_path / "out", env=empty_cache)
-    assert refusal(done).startswith("could not download micropython_1.25.0+ds.orig.tar.xz from")
+    done = lionpy("build", ROOT / "apps/c-echo", "--out", tmp_path / "out", env=empty_cache)
+    assert re.match(r"could not download \S+\.orig\.tar\.\w+ from http", refusal(done))
     assert "kernel: hosted" in done.stderr
     assert "run `lionpy sdk`" in done.stderr
 
@@ -66,7 +70,31 @@ def test_a_wrong_hash(empty_cache, served, tmp_path, path):
 def test_a_missing_program(tmp_path):
     message = refusal(lionpy("repl", env={"PATH": str(tmp_path)}))
     assert message.startswith("qemu-system-aarch64 is not installed")
-    assert message.endswith("apt-get install qemu-system-arm")
+    named = message.partition("apt-get install ")[2].split()
+    assert named[0] == "qemu-system-arm"
+    assert {"clang-19", "lld-19", "mtools"} < set(named)
+    assert len(named) == len(set(named))
+
+
+def test_doctor(tmp_path):
+    done = lionpy("doctor")
+    assert done.returncode == 0
+    assert re.search(r"^ok +compiler +\S+clang", done.stdout.decode(), re.MULTILINE)
+
+    for package in packages():
+        if package.name not in ("lld-19", "mtools", "graphviz", "qemu-system-arm"):
+            (tmp_path / Path(package.find()).name).symlink_to(package.find())
+    write_files(tmp_path, {"qemu-system-aarch64": "#!/bin/sh\necho QEMU emulator version 6.2.0"})
+    (tmp_path / "qemu-system-aarch64").chmod(0o755)
+    done = lionpy("doctor", env={"PATH": str(tmp_path), "MICROKIT_SDK": str(tmp_path)})
+    assert done.returncode == 2
+    assert done.stderr.endswith("apt-get install lld-19 mtools\n")
+    for line in (
+        "note +graphviz +only for graph: .*install graphviz",
+        "FAILED +emulator .* is version 6.2; lionpy needs 7.2",
+        "FAILED +seL4 .* is not a Microkit SDK",
+    ):
+        assert re.search(line, done.stdout.decode())
 
 
 def test_a_taken_port():

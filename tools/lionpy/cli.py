@@ -1,6 +1,8 @@
 """The command line."""
 
 import argparse
+import os
+import pkgutil
 import shlex
 import signal
 import sys
@@ -14,6 +16,7 @@ from lionpy.serve.options import add_serve_options
 from lionpy.system.values import GIB, KIB, parse_forward, parse_size
 
 ERROR_STATUS = 2  # apart from the 1 of a script that raised
+STARTERS = ["site", "api", "sensor"]  # folders of starters/
 
 
 def _build_options() -> argparse.ArgumentParser:
@@ -85,12 +88,30 @@ def _add_disk_actions(disk: argparse.ArgumentParser) -> None:
     extract.add_argument("folder", type=Path, metavar="FOLDER")
 
 
-def _parser() -> argparse.ArgumentParser:
+class _Version(argparse.Action):
+    def __call__(self, *_: object, **__: object) -> NoReturn:
+        from importlib.metadata import version  # slow to import
+
+        print(f"lionpy {version('lionpy')}")
+        raise SystemExit(0)
+
+
+def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="lionpy", description="MicroPython apps on seL4.")
+    parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    def command(name: str, does: str, *parents: argparse.ArgumentParser) -> argparse.ArgumentParser:
-        return commands.add_parser(name, help=does, description=does, parents=parents)
+    def command(
+        name: str, does: str, *parents: argparse.ArgumentParser, module: str = "commands"
+    ) -> argparse.ArgumentParser:
+        """The function `name` of `module` does it. That is imported only when it is called."""
+        added = commands.add_parser(name, help=does, description=does, parents=parents)
+        added.set_defaults(function=f"lionpy.{module}:{name}")
+        return added
+
+    new = command("new", "start a project that runs at once and has a test", module="starters")
+    new.add_argument("folder", type=Path, metavar="NAME", help="a folder that is absent or empty")
+    new.add_argument("--starter", choices=STARTERS, default="site", help="default: site")
 
     target = "a script, or a folder with a system.toml, a main.py or an index.html"
     run = command("run", "boot a board and run a script or a system", _run_options())
@@ -127,6 +148,12 @@ def _parser() -> argparse.ArgumentParser:
     sdk = command("sdk", "install the Microkit SDK, which holds seL4, in the cache")
     sdk.add_argument("--from", dest="source", metavar="FILE_OR_URL", help="default: its release")
     sdk.add_argument("--sha256", metavar="HASH", help="refuse an archive with any other hash")
+
+    command("doctor", "check that this machine has what lionpy needs", module="doctor")
+    command("schema", "print the JSON Schema of system.toml", module="editors")
+    command("stubs", "print where the types of the board's modules are", module="editors")
+    completion = command("completion", "print a shell's code for completion", module="editors")
+    completion.add_argument("shell", choices=["bash", "zsh", "fish"])
     return parser
 
 
@@ -143,16 +170,23 @@ def _stop(number: int, _: object) -> NoReturn:
     raise SystemExit(128 + number)
 
 
+def parse_arguments(arguments: list[str]) -> argparse.Namespace:
+    return make_parser().parse_args(_join_qemu_values(arguments))
+
+
 def main() -> int:
-    options = _parser().parse_args(_join_qemu_values(sys.argv[1:]))
+    if "_ARGCOMPLETE" in os.environ:  # A shell asks what may come next.
+        import argcomplete
+
+        argcomplete.autocomplete(make_parser(), always_complete_options=False)
+    options = parse_arguments(sys.argv[1:])
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # as by nohup
             signal.signal(number, _stop)
-    from lionpy import commands  # slow to import, and not needed for --help
-    from lionpy.system.problems import SystemFileError
+    from lionpy.system.problems import SystemFileError  # slow to import, and not for --help
 
     try:
-        return int(getattr(commands, options.command)(options))
+        return int(pkgutil.resolve_name(options.function)(options))
     except SystemFileError as error:
         emit(str(error))
     except UserError as error:

@@ -2,15 +2,21 @@
 
 import contextlib
 import fcntl
+import functools
+import hashlib
 import os
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 from lionpy.messages import UserError, say
+from lionpy.packages import install_command, missing_packages
 
-ROOT = Path(__file__).resolve().parents[2]
+PACKAGE = Path(__file__).resolve().parent
+IS_INSTALLED = (PACKAGE / "carried").is_dir()
+ROOT = PACKAGE / "carried" if IS_INSTALLED else PACKAGE.parents[1]
 SYSTEM_FILE = "lionpy.system"  # in a folder of output
 
 
@@ -43,9 +49,42 @@ def scratch() -> Iterator[Path]:
         yield Path(folder)
 
 
+@functools.cache
+def _package_copy() -> Path:
+    """The installed package, in a folder of the cache that is named for its contents."""
+    paths = sorted(path for path in PACKAGE.rglob("*") if "__pycache__" not in path.parts)
+    files = {path.relative_to(PACKAGE): path.read_bytes() for path in paths if path.is_file()}
+    digest = hashlib.sha256()
+    for name, data in files.items():
+        digest.update(f"{name}\0{len(data)}\0".encode() + data)
+    copy = cache("packages") / digest.hexdigest()[:16]
+    with locked(cache("packages")):
+        if not copy.is_dir():
+            with scratch() as work:
+                for name, data in files.items():
+                    (work / "copy" / name).parent.mkdir(parents=True, exist_ok=True)
+                    (work / "copy" / name).write_bytes(data)
+                (work / "copy").rename(copy)
+    return copy
+
+
+def as_compiled(word: str | Path) -> str:
+    """Return a path or a flag as a build must give it. In a checkout, that is as it is.
+
+    Ninja goes by paths and dates, and an installer may give a file any of either. So installed
+    sources are compiled from a copy: equal ones share their objects, and changed ones never do.
+    """
+    if not IS_INSTALLED:
+        return str(word)
+    if word == sys.executable:
+        return os.path.realpath(word)  # the same for every virtual environment
+    return str(word).replace(str(PACKAGE), str(_package_copy()))
+
+
 def program(*names: str, package: str) -> str:
     """Return the path of the first of `names` that is installed."""
     for name in names:
         if path := shutil.which(name):
             return path
-    raise UserError(f"{names[0]} is not installed; on Debian, run: sudo apt-get install {package}")
+    command = install_command([package, *missing_packages()])
+    raise UserError(f"{names[0]} is not installed; on Debian, run: {command}")

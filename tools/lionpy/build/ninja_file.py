@@ -1,27 +1,26 @@
 """Writes a ninja file and runs it."""
 
 import io
+import os
 import re
 import shlex
 import subprocess
-import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import ninja
 from ninja import ninja_syntax
 
+from lionpy.build.progress import show_progress
 from lionpy.build.variant import compiler
-from lionpy.messages import UserError, emit, say
-from lionpy.places import ROOT, locked
-
-PROGRESS_INTERVAL_S = 2
+from lionpy.messages import UserError, emit
+from lionpy.places import ROOT, as_compiled, locked
 
 Words = Iterable[str | Path]
 
 
 def _shell(words: Words) -> str:
-    return ninja_syntax.escape(shlex.join(map(str, words)))
+    return ninja_syntax.escape(shlex.join(map(as_compiled, words)))
 
 
 class NinjaFile:
@@ -38,7 +37,8 @@ class NinjaFile:
 
     def _edge(self, rule: str, outputs: Words, inputs: Words, after: Words, **values: str) -> None:
         def names(paths: Words) -> list[str]:
-            return [ninja_syntax.escape(str(path)) for path in paths]
+            # The writer escapes a dollar only before a space.
+            return [re.sub(r"\$(?! )", "$$", as_compiled(path)) for path in paths]
 
         self._writer.build(
             names(outputs), rule, names(inputs), order_only=names(after), variables=dict(values)
@@ -60,10 +60,10 @@ class NinjaFile:
     def build(self, targets: Iterable[str], what: str) -> None:
         """Bring the targets up to date. Say nothing if they are."""
         with locked(self.folder):
-            (self.folder / "build.ninja").write_text(self._text.getvalue())
+            (self.folder / "build.ninja").write_bytes(os.fsencode(self._text.getvalue()))
             with self._ninja(*targets) as running:
                 try:
-                    complaints = _show_progress(running.stdout or [], what)
+                    complaints = show_progress(running.stdout or [], what)
                 except BaseException:
                     running.terminate()
                     raise
@@ -78,22 +78,11 @@ class NinjaFile:
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
+            env=os.environ | {"NINJA_STATUS": "[%f/%t] "},  # as show_progress reads it
             text=True,
+            errors="replace",
         )
 
     def compile_commands(self) -> str:
         """For clangd and clang-tidy. Call it after build()."""
         return self._ninja("-t", "compdb", "compile").communicate()[0]
-
-
-def _show_progress(lines: Iterable[str], what: str) -> list[str]:
-    """Return whatever else ninja printed."""
-    others = []
-    last_shown = 0.0
-    for line in lines:
-        if not (step := re.fullmatch(r"\[(\d+)/(\d+)\] \w+\n", line)):
-            others.append(line.rstrip()[:400])
-        elif time.monotonic() - last_shown > PROGRESS_INTERVAL_S:
-            say(f"compiling {what}: step {step[1]} of {step[2]}")
-            last_shown = time.monotonic()
-    return others

@@ -1,0 +1,41 @@
+"""Reads a DS3231's thermometer over I2C, prints each change, and serves the reading."""
+
+import asyncio
+
+import lions.http
+from lions.drivers.ds3231 import DS3231
+from machine import I2C
+from microdot import Microdot, Request
+
+PERIOD_MS = 200
+TOO_HOT_CELSIUS = 30
+
+app = Microdot()
+sensor = DS3231(I2C(1))
+
+
+def read() -> dict[str, object]:
+    try:
+        celsius = sensor.temperature()
+    except OSError as error:
+        return {"error": f"the sensor does not answer: {error}"}
+    return {"celsius": celsius, "too_hot": celsius > TOO_HOT_CELSIUS}
+
+
+async def watch() -> None:
+    last = None
+    while True:
+        if (reading := read()) != last:
+            print(reading.get("error") or f"{reading['celsius']} C")
+            last = reading
+        await asyncio.sleep_ms(PERIOD_MS)
+
+
+@app.get("/")
+def index(request: Request) -> tuple[dict[str, object], int]:
+    reading = read()
+    return reading, 503 if "error" in reading else 200
+
+
+asyncio.create_task(watch())
+lions.http.serve(app, port=80)

@@ -1,0 +1,17 @@
+"""Serves the files of site/, and one route beside them."""
+
+import time
+
+import lions.http
+from microdot import Microdot, Request
+
+app = Microdot()
+
+
+@app.get("/status")
+def status(request: Request) -> dict[str, object]:
+    return {"board": lions.board, "kernel": lions.kernel, "time": time.time()}
+
+
+# With max_age=0, browsers ask for each file again, so an edit shows at once.
+lions.http.serve(app, port=80, static="site", max_age=0)

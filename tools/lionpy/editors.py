@@ -1,0 +1,24 @@
+"""The commands that tell editors and shells about lionpy."""
+
+from argparse import Namespace
+
+from lionpy.places import ROOT
+from lionpy.system.json_schema import schema_text
+
+
+def schema(_: Namespace) -> int:
+    print(schema_text(), end="")
+    return 0
+
+
+def stubs(_: Namespace) -> int:
+    """In the form of MYPYPATH. The frozen modules have their types in their own source."""
+    print(f"{ROOT}/modules/stubs:{ROOT}/modules/frozen")
+    return 0
+
+
+def completion(options: Namespace) -> int:
+    from argcomplete.shell_integration import shellcode
+
+    print(shellcode(["lionpy"], shell=options.shell))
+    return 0

@@ -1,0 +1,1 @@
+"""For users' tests of their own apps. docs/testing.md describes it."""

@@ -1,0 +1,62 @@
+"""Turns a test's target and options into a `lionpy run` that starts promptly, on free ports."""
+
+import contextlib
+import io
+import subprocess
+import sys
+import tempfile
+import tomllib
+from argparse import Namespace
+from collections import Counter
+from pathlib import Path
+
+from lionpy.cli import parse_arguments
+from lionpy.messages import UserError
+from lionpy.system.schema import SystemFile
+from lionpy.system.values import Forward
+
+# With -P, a test folder's own random.py or logging.py is not taken for Python's.
+LIONPY = [sys.executable, "-P", "-m", "lionpy"]
+
+_compiled: set[tuple[str, ...]] = set()
+
+
+def _compile(flags: Namespace) -> None:
+    """Apart from the run, so that no time-out has to cover a first compile."""
+    command = [*LIONPY, "build", str(flags.target)] + ["--sanitize"] * flags.sanitize
+    for name in ("kernel", "board", "display"):
+        command += [f"--{name}={value}"] if (value := getattr(flags, name)) else []
+    command += [f"--i2c={chip}" for chip in flags.i2c]
+    if tuple(command) not in _compiled:
+        with tempfile.TemporaryDirectory() as out:
+            done = subprocess.run(
+                [*command, "--out", out], capture_output=True, text=True, errors="replace"
+            )
+        if done.returncode != 0:
+            raise UserError(done.stderr.strip())
+        _compiled.add(tuple(command))
+
+
+def _own_forwards(target: Path) -> list[Forward]:
+    path = target / "system.toml" if target.is_dir() else target
+    if path.suffix != ".toml" or not path.exists():
+        return [Forward("tcp", "127.0.0.1", 0, 80)]
+    apps = SystemFile.model_validate(tomllib.loads(path.read_text("utf-8-sig"))).apps.values()
+    return [forward for app in apps if app.network for forward in app.network.forward]
+
+
+def prepare(target: Path, options: list[str]) -> tuple[list[str], list[Forward]]:
+    """Return the command, and the ports that will lead to the board."""
+    arguments = ["run", str(target), *options]
+    try:
+        with contextlib.redirect_stderr(io.StringIO()) as usage:
+            flags = parse_arguments(arguments)
+    except SystemExit:
+        raise UserError(usage.getvalue().strip()) from None
+    _compile(flags)
+    own = [] if flags.netdev else _own_forwards(target)
+    # A flag cannot say which app it is for, so a port that several apps have keeps its forwards.
+    uses = Counter((each.protocol, each.guest_port) for each in (*own, *flags.forward))
+    movable = [each for each in own if uses[each.protocol, each.guest_port] == 1]
+    arguments += [f"--forward=0:{each.guest_port}/{each.protocol}" for each in movable]
+    return [*LIONPY, *arguments], [*own, *flags.forward]
