@@ -35,6 +35,8 @@ class Memory:
     bytes: int
     dma_address: int
     dma_end: int
+    kernel_address: int  # seL4 has the memory from here on
+    loader_address: int  # what the loader unpacks must end below it
     coherent: bool = True  # whether devices see what is in the processor's caches
 
 
