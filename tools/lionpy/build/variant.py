@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lionpy.build.sources import source
 from lionpy.messages import UserError
-from lionpy.places import ROOT, cache, program
+from lionpy.places import ROOT, as_compiled, cache, program
 from lionpy.sdk import board_folder, find_sdk
 from lionpy.system.board import Board
 
@@ -30,7 +30,7 @@ class Variant:
 
     @property
     def folder(self) -> Path:
-        digest = hashlib.sha256(repr([ROOT, self.sdk]).encode()).hexdigest()[:12]
+        digest = hashlib.sha256(repr([Path(as_compiled(ROOT)), self.sdk]).encode()).hexdigest()[:12]
         return cache("build", f"{self.name}-{digest}")
 
 
