@@ -6,32 +6,49 @@ from collections import defaultdict
 from pathlib import Path
 
 from lionpy.build.c_apps import build_c_app
+from lionpy.build.native import build_driver, build_with_modules
 from lionpy.build.programs import build_programs, file_name
 from lionpy.build.variant import Variant, hardened
 from lionpy.description import write_description
 from lionpy.elf import Program
 from lionpy.messages import UserError
 from lionpy.sdk import CONFIGURATION, SMP_CONFIGURATION, board_folder
+from lionpy.system.own_code import OwnDevice
 from lionpy.wiring.graph import Graph
 from lionpy.wiring.parts import PAGE_BYTES, Domain, Mapping, entry_of
 
 IMAGE_FILE = "loader.img"
 
 
+def own_drivers(graph: Graph) -> dict[str, Path]:
+    """The sources of each program that the user has put in the place of a driver."""
+    return {
+        graph.hardware.driver_program(kind): device.source
+        for kind, device in graph.board.devices.items()
+        if isinstance(device, OwnDevice)
+    }
+
+
 def _gather_programs(graph: Graph, variant: Variant, folder: Path) -> None:
-    c_apps: dict[tuple[str, Path], Path] = {}
+    native = {app.name: tuple(map(Path, app.settings.native)) for app in graph.system.apps}
+    drivers = own_drivers(graph)
+    c_apps: dict[object, Path] = {}
     variants: dict[str, Variant] = {}
     wanted: dict[str, dict[str, str]] = defaultdict(dict)  # by variant, each source's program
     for domain in graph.domains:
         for program in (domain.program, *domain.choices):
             source, *hardening = program.split("+")
-            own = hardened(variant, hardening)
+            own, path = hardened(variant, hardening), folder / file_name(program)
+            places = native.get(domain.name, ())
             if domain.c_folder:
-                path = folder / file_name(program)
-                if (first := c_apps.setdefault((own.name, domain.c_folder), path)) == path:
+                if (first := c_apps.setdefault((own.name, domain.c_folder, places), path)) == path:
                     build_c_app(own, domain.c_folder, path)
                 else:
                     shutil.copy(first, path)
+            elif places:
+                build_with_modules(own, source.removesuffix(f"-with-{domain.name}"), places, path)
+            elif source in drivers:
+                build_driver(own, source, drivers[source], path)
             else:
                 variants[own.name] = own
                 wanted[own.name][source] = program

@@ -10,6 +10,8 @@ import sys
 from pathlib import Path
 
 HEADERS = ["genhdr/qstrdefs.generated.h", "genhdr/moduledefs.h", "genhdr/root_pointers.h"]
+MODULE_PATTERN = r"MP_REGISTER_(?:EXTENSIBLE_)?MODULE(?:_DELEGATION)?\(.*?\);"
+ROOT_POINTER_PATTERN = r"MP_REGISTER_ROOT_POINTER\(.*?\);"
 
 
 def main(micropython: str, fixed_qstrs: str, *sources: str) -> None:
@@ -23,8 +25,8 @@ def main(micropython: str, fixed_qstrs: str, *sources: str) -> None:
     qstrs += [f"Q({name})" for name in found(r"MP_QSTR_(\w+)")]
     steps = {
         "makeqstrdata.py": qstrs,
-        "makemoduledefs.py": found(r"MP_REGISTER_(?:EXTENSIBLE_)?MODULE(?:_DELEGATION)?\(.*?\);"),
-        "make_root_pointers.py": found(r"MP_REGISTER_ROOT_POINTER\(.*?\);"),
+        "makemoduledefs.py": found(MODULE_PATTERN),
+        "make_root_pointers.py": found(ROOT_POINTER_PATTERN),
     }
     for header, (script, lines) in zip(map(Path, HEADERS), steps.items(), strict=True):
         collected = header.with_suffix(".collected")

@@ -164,13 +164,18 @@ def _add_vm_core(plan: NinjaFile, variant: Variant, bitcode: list[str]) -> str:
     return "vm-core.o"
 
 
+def port_flags(variant: Variant) -> list[str]:
+    """For any file that includes MicroPython's headers, compiled from the variant's folder."""
+    flags = ["-fomit-frame-pointer", *variant.flags]
+    flags += ["-I.", f"-I{ROOT}/micropython-port", f"-isystem{source('micropython')}"]
+    return flags + [flag for library in libraries() for flag in library.flags]
+
+
 def add_micropython(plan: NinjaFile, variant: Variant, *, nfs: bool) -> dict[str, list[str]]:
     """Return the objects of each program for an app."""
     top = source("micropython")
     linked: list[Library] = libraries()
-    flags = ["-fomit-frame-pointer", *variant.flags]
-    flags += ["-I.", f"-I{ROOT}/micropython-port", f"-isystem{top}"]
-    flags += [flag for library in linked for flag in library.flags]
+    flags = port_flags(variant)
     upstream = sorted(top.glob("py/*.c"))
     upstream += [top / f"extmod/{name}.c" for name in EXTMOD]
     upstream += [top / f"shared/{name}.c" for name in SHARED]

@@ -27,7 +27,12 @@ def file_name(program: str) -> str:
     return "-".join(program.split("/")[1:]) + ".elf"
 
 
-def plan_programs(variant: Variant, *, nfs: bool = True) -> NinjaFile:
+def link_flags_of(variant: Variant, program: str) -> list[str]:
+    return [f"-Wl,--defsym=program_base={entry_of(program):#x}", *variant.link_flags]
+
+
+def _plan(variant: Variant, *, nfs: bool) -> tuple[NinjaFile, dict[str, list[str]], list[str]]:
+    """With each program's own objects, and those that all link."""
     plan = NinjaFile(variant.folder)
     flags = [*variant.flags, *variant.own_flags]
     runtime = [plan.compile(path, flags) for path in variant.runtime]
@@ -36,10 +41,22 @@ def plan_programs(variant: Variant, *, nfs: bool = True) -> NinjaFile:
     objects |= add_micropython(plan, variant, nfs=nfs)
     for program, own in objects.items():
         inputs: list[str | Path] = [*own, *runtime, *variant.libraries]
-        link_flags = [f"-Wl,--defsym=program_base={entry_of(program):#x}", *variant.link_flags]
+        link_flags = link_flags_of(variant, program)
         plan.link(file_name(program), inputs, link_flags, *ROOT.glob("lib/arch/*/*.ld"))
     add_c_runtime(plan, variant, objects[apps.PROGRAM], runtime)
-    return plan
+    return plan, objects, runtime
+
+
+def plan_programs(variant: Variant, *, nfs: bool = True) -> NinjaFile:
+    return _plan(variant, nfs=nfs)[0]
+
+
+def build_parts(variant: Variant, program: str | None) -> list[str | Path]:
+    """What a program is linked from, named from the variant's folder; or what every PD needs."""
+    plan, objects, runtime = _plan(variant, nfs=program == apps.PROGRAM_WITH_NFS)
+    parts = [*(objects[program] if program else []), *runtime]
+    plan.build(parts, f"for {variant.name}")
+    return [*parts, *variant.libraries]
 
 
 def build_programs(variant: Variant, programs: Iterable[str]) -> list[Path]:

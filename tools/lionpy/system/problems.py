@@ -99,7 +99,8 @@ def from_validation(error: ValidationError) -> Problem:
     if kind == "extra_forbidden":
         return Problem(place, f'unknown key "{dotted(place)}"', _fix_for_key(key, place[:-1]))
     if kind == "missing":
-        return Problem(place, f'"{dotted(place)}" is missing', _EXAMPLES.get(key, f"add {key}"))
+        fix = f"add {key}" if place[0] == "drivers" else _EXAMPLES.get(key, f"add {key}")
+        return Problem(place, f'"{dotted(place)}" is missing', fix)
     given = f"{dotted(place)}: {json.dumps(first['input'], default=str, ensure_ascii=False)[:80]}"
     if kind == "value_error":
         what, fix = first["ctx"]["error"].args

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, PlainValidator
 
+from lionpy.dependencies.keys import Dependency, from_text
 from lionpy.system import values
 from lionpy.system.peripherals import PeripheralGrants
 from lionpy.system.roots import parse_roots
@@ -71,6 +72,9 @@ class Channel(Table):
 class App(Supervised, PeripheralGrants):
     source: str
     language: Literal["python", "c"] = "python"
+    exclude: list[str] = []
+    dependencies: list[Annotated[Dependency, BeforeValidator(from_text)]] = []
+    native: list[str] = []
     gzip: list[str] = []
     heap: Annotated[int, size(256 * KIB, 1 * GIB)] = 16 * MIB
     console: bool = False
@@ -86,6 +90,13 @@ class App(Supervised, PeripheralGrants):
         return [*(grant.mount for grant in grants if grant.mount), *self.shared.values()]
 
 
+class Driver(Table):
+    source: str
+    boards: list[str] | None = None
+    address: Annotated[int, Field(ge=0, lt=2**40)] | None = None
+    irq: Annotated[int, Field(ge=0, le=1019)] | None = None
+
+
 class Updates(UpdateSettings):
     network: Network = Network()
 
@@ -96,5 +107,6 @@ class SystemFile(Table):
     shared: dict[Name, SharedFolder] = {}
     channels: dict[Name, Channel] = {}
     services: dict[str, Placement] = {}
+    drivers: dict[str, Driver] = {}
     transmit: Transmit = Transmit()
     updates: Updates | None = None

@@ -9,9 +9,11 @@ from pydantic import ValidationError
 
 from lionpy.messages import UserError
 from lionpy.system.board import Board, board_names, load_board
-from lionpy.system.files import files_of_folder
+from lionpy.system.contents import ContentsError, files_of_app
+from lionpy.system.files import files_for_image
 from lionpy.system.gzipped import with_gzipped
-from lionpy.system.model import App, System
+from lionpy.system.model import App, Files, System
+from lionpy.system.own_code import check_own_code, own_sources, with_own_code
 from lionpy.system.peripheral_checks import check_peripherals
 from lionpy.system.problems import (
     Place,
@@ -62,12 +64,12 @@ def _check_apps(file: SystemFile, _: Board, folder: Path) -> Iterator[Problem]:
             yield Problem(place, what, 'set language = "c"' if any(source.glob("*.c")) else fix)
 
 
-def _check_gzip(file: SystemFile, _: Board, folder: Path) -> Iterator[Problem]:
+def _check_gzip(file: SystemFile, files: dict[str, Files], folder: Path) -> Iterator[Problem]:
     for name, app in file.apps.items():
         source = folder / app.source
         for entry in app.gzip:
             if (
-                not (source / entry).is_dir()
+                not files[name].get(Path(entry).as_posix(), source / entry).is_dir()
                 or Path(entry).is_absolute()
                 or ".." in entry.split("/")
             ):
@@ -123,7 +125,7 @@ def _check_roots(file: SystemFile, _: Board, folder: Path) -> Iterator[Problem]:
 
 CHECKS: list[Callable[[SystemFile, Board, Path], Iterator[Problem]]] = [
     _check_apps,
-    _check_gzip,
+    check_own_code,
     _check_memory,
     check_budgets,
     check_hardening,
@@ -174,14 +176,24 @@ def read_system_file(path: Path, board_name: str | None) -> System:
         for problem in check(file, board, path.parent):
             raise refusal(problem)
     file = disks_for_board(file, board, path.parent)
+    file, board = with_own_code(file, board, path.parent)
     shared = {
-        name: files_of_folder(path.parent / each.source) for name, each in file.shared.items()
+        name: files_for_image(path.parent / each.source) for name, each in file.shared.items()
     }
+    compiled = own_sources(file, path.parent)
+    try:
+        files = {
+            name: files_of_app(name, app, path.parent, compiled) for name, app in file.apps.items()
+        }
+    except ContentsError as error:
+        raise refusal(error.problem) from None
+    for problem in _check_gzip(file, files, path.parent):
+        raise refusal(problem)
     apps = [
         App(
             name,
             app,
-            with_gzipped(files_of_folder(path.parent / app.source), app.gzip),
+            with_gzipped(files[name], app.gzip),
             reads_console=app.console,
             shared_files=shared,
             roots=read_roots(app.roots, path.parent),

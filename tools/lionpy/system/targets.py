@@ -6,20 +6,22 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from lionpy.bytecode import with_bytecode
-from lionpy.messages import UserError
+from lionpy.bundle import Stamped, release_time_s
+from lionpy.bytecode import syntax_errors, with_bytecode
+from lionpy.messages import UserError, say
 from lionpy.places import ROOT
 from lionpy.system import schema
 from lionpy.system.board import load_board
 from lionpy.system.equipment import ScriptSystem
-from lionpy.system.files import files_beside_script, files_of_folder, is_public
+from lionpy.system.files import files_beside_script, files_for_image, is_public
 from lionpy.system.gzipped import with_gzipped
-from lionpy.system.model import App, System
+from lionpy.system.model import App, Files, System
 from lionpy.system.roots import host_roots
 from lionpy.system.system_file import read_system_file
 from lionpy.system.values import parse_nfs_url
 
 WEBSERVER = ROOT / "webserver"
+SITE_SERVER = WEBSERVER / "serve_folder.py"
 DISKS_MAX = 4
 
 Contents = dict[str, Path | bytes]
@@ -30,6 +32,7 @@ class Request(NamedTuple):
 
     board: str | None
     disk_count: int = 0
+    release: bool = False  # for an image that is kept or sent, which must not depend on the day
 
 
 def _disks(request: Request, *, for_site: bool = False) -> list[schema.Disk]:
@@ -75,28 +78,47 @@ def _check_script(script: Path) -> None:
         raise UserError(f"{script} is not UTF-8 text; save it as UTF-8") from None
 
 
-def _compiled(system: System) -> System:
-    apps = [
-        app if app.c_folder else replace(app, files=with_bytecode(app.files)) for app in system.apps
-    ]
-    return replace(system, apps=apps)
-
-
-def system_for_target(target: Path, request: Request) -> System:
+def read_target(target: Path, request: Request) -> System:
+    """With nothing of the user's compiled."""
     if (target / "system.toml").is_file():
-        return _compiled(read_system_file(target / "system.toml", request.board))
+        return read_system_file(target / "system.toml", request.board)
     if (target / "main.py").is_file():
-        return _compiled(_single_app(request, files_of_folder(target)))
+        return _single_app(request, files_for_image(target))
     if (target / "index.html").is_file():
-        return system_for_site(str(target), request)
+        return _site(str(target), request, {})
     if target.is_dir():
         raise UserError(f"{target} has no system.toml, main.py or index.html")
     if not target.is_file():
         raise UserError(f"there is no script or folder {target}")
     if target.suffix == ".toml":
-        return _compiled(read_system_file(target, request.board))
+        return read_system_file(target, request.board)
     _check_script(target)
-    return _compiled(_single_app(request, files_beside_script(target), script=target.name))
+    return _single_app(request, files_beside_script(target), script=target.name)
+
+
+def _ready(app: App, request: Request) -> App:
+    if not app.c_folder:
+        # What `serve` hands out is never imported.
+        is_site = app.files.get("main.py") == SITE_SERVER
+        code = {n: file for n, file in app.files.items() if not (is_site and n.startswith("site/"))}
+        code = with_bytecode(code)
+        app = replace(app, files={**app.files, **code})
+        for error in syntax_errors(code) if request.release else []:
+            say(f"warning: {error}")
+    if not request.release:
+        return app
+    shared: dict[str, Files] = {
+        name: Stamped(files, release_time_s()) for name, files in app.shared_files.items()
+    }
+    return replace(app, files=Stamped(app.files, release_time_s()), shared_files=shared)
+
+
+def _for_image(system: System, request: Request) -> System:
+    return replace(system, apps=[_ready(app, request) for app in system.apps])
+
+
+def system_for_target(target: Path, request: Request) -> System:
+    return _for_image(read_target(target, request), request)
 
 
 def system_for_repl(request: Request) -> System:
@@ -117,17 +139,20 @@ def system_for_site(
     place: str | None, request: Request, settings: Contents | None = None
 ) -> System:
     """`place` is a folder or an NFS address; with neither, the site is the disk."""
+    return _for_image(_site(place, request, settings or {}), request)
+
+
+def _site(place: str | None, request: Request, settings: Contents) -> System:
     if (place is not None) + request.disk_count != 1:
         raise UserError("give one thing to serve: a folder, an nfs:// address, or --disk IMAGE")
-    files: Contents = {"main.py": WEBSERVER / "serve_folder.py", "options.json": b"{}"}
-    files = with_bytecode(files | (settings or {}))
+    files: Contents = {"main.py": SITE_SERVER, "options.json": b"{}", **settings}
     grants: dict[str, Any] = {"disk": _disks(request, for_site=True)}
     if place and place.startswith("nfs:"):
         grants["nfs"] = [_nfs_site(place)]
     elif place is not None:
         if not Path(place).is_dir():
             raise UserError(f"there is no folder {place} to serve")
-        site = files_of_folder(Path(place), is_public)
+        site = files_for_image(Path(place), is_public)
         files |= {f"site/{name}".rstrip("/"): path for name, path in site.items()}
         files = with_gzipped(files, ["site"])
     return _single_app(request, files, name="web", console=True, **grants)

@@ -1,0 +1,72 @@
+"""The keys of one dependency. A parser's ValueError holds what is wrong, and then the fix."""
+
+import re
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, model_validator
+
+from lionpy.system.table import Table
+
+
+def is_inner_path(text: str) -> bool:
+    """Whether it names something inside a folder, in one way only."""
+    return not {"", ".", ".."} & set(text.split("/")) and not re.search(r"[\0\\]", text)
+
+
+def _parse_inner_path(text: str) -> str:
+    path = text.removeprefix("./").rstrip("/")
+    if text.rstrip("/") == ".":
+        return ""
+    if not is_inner_path(path):
+        raise ValueError("is not a path inside a folder", 'write one such as "lib/name"')
+    return path
+
+
+def _parse_requirement(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]* *== *[0-9][A-Za-z0-9.!+_-]*", text):
+        raise ValueError("does not pin one version", 'write NAME==VERSION, such as "six==1.17.0"')
+    return text.replace(" ", "")
+
+
+def _parse_url(text: str) -> str:
+    if not re.fullmatch(r"https?://[^\s/?#]+/\S*", text):
+        raise ValueError("is not an http or https address", 'for a local file, write path = "..."')
+    return text
+
+
+def _parse_sha256(text: str) -> str:
+    if not re.fullmatch(r"[0-9a-fA-F]{64}", text):
+        raise ValueError("is not a SHA-256", "write its 64 hexadecimal digits")
+    return text.lower()
+
+
+InnerPath = Annotated[str, AfterValidator(_parse_inner_path)]
+
+
+class Dependency(Table):
+    path: str | None = None
+    pypi: Annotated[str, AfterValidator(_parse_requirement)] | None = None
+    url: Annotated[str, AfterValidator(_parse_url)] | None = None
+    sha256: Annotated[str, AfterValidator(_parse_sha256)] | None = None
+    part: InnerPath | None = None
+    to: InnerPath | None = None
+
+    @model_validator(mode="after")
+    def _has_one_origin(self) -> Self:
+        if [bool(self.path), bool(self.pypi), bool(self.url)].count(True) != 1:
+            raise ValueError("does not say where it comes from", "give one of path, pypi and url")
+        if self.path and (self.sha256 or self.part):
+            raise ValueError("is not a download", "remove sha256 and part")
+        return self
+
+    @property
+    def origin(self) -> str:
+        return self.path or self.pypi or self.url or ""
+
+
+def from_text(value: object) -> object:
+    """Text stands for a table of one key."""
+    if not isinstance(value, str):
+        return value
+    key = "url" if "://" in value else "pypi" if re.fullmatch(r"[^/]*[=<>][^/]*", value) else "path"
+    return {key: value}
