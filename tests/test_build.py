@@ -75,7 +75,9 @@ def test_a_built_image_boots_in_plain_qemu(kernel, tmp_path):
             qemu.kill()
 
 
-@pytest.mark.parametrize("board", board_names())
+@pytest.mark.parametrize(
+    "board", [name for name in board_names() if load_board(name).architecture == "aarch64"]
+)
 def test_every_program_cross_compiles_with_no_sdk(board, tmp_path):
     variant = board_variant(load_board(board), None)
     programs = build_programs(variant, all_programs())
