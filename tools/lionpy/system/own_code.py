@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from lionpy.system.board import Board, Device, board_names
 from lionpy.system.files import c_sources
@@ -64,7 +65,7 @@ def with_own_code(file: SystemFile, board: Board, folder: Path) -> tuple[SystemF
     devices = dict(board.devices)
     for kind, driver in _drivers_for(file, board).items():
         moved = driver.model_dump(include={"address", "irq"}, exclude_none=True)
-        kept = vars(devices[kind]) | moved | {"driver": f"own-{kind}"}
+        kept: dict[str, Any] = vars(devices[kind]) | moved | {"driver": f"own-{kind}"}
         devices[kind] = OwnDevice(**kept, source=Path(os.path.abspath(folder / driver.source)))
     return file.model_copy(update={"apps": apps}), replace(board, devices=devices)
 
