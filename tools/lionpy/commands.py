@@ -39,7 +39,7 @@ def serve(options: Namespace) -> int:
 
 
 def build(options: Namespace) -> int:
-    system = targets.system_for_target(options.target, targets.Request(options.board))
+    system = targets.system_for_target(options.target, targets.Request(options.board, release=True))
     system = equip(system, options.i2c, options.display)
     variant = announce_variant(system, options)
     with scratch() as folder:  # So that a failure leaves nothing half written.
@@ -69,7 +69,7 @@ def screenshot(options: Namespace) -> int:
 def graph(options: Namespace) -> int:
     from lionpy.picture import show_graph
 
-    system = targets.system_for_target(options.target, targets.Request(options.board))
+    system = targets.read_target(options.target, targets.Request(options.board))
     show_graph(wire_system(system, "sel4", crlf=True), options.out)
     return 0
 

@@ -6,7 +6,8 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
-from lionpy.bundle import pack_bundle
+from lionpy.build.own_code import own_sources
+from lionpy.bundle import Stamped, pack_bundle
 from lionpy.bytecode import syntax_error
 from lionpy.messages import UserError, emit, say
 from lionpy.system.model import App, System
@@ -34,12 +35,16 @@ def _fixed_at_boot(system: System) -> dict[str, object]:
     """By the words for it in a message, all that a new bundle cannot change."""
     fixed: dict[str, object] = {
         "system.toml": (
-            {app.name: app.settings.model_dump(exclude={"dependencies"}) for app in system.apps},
+            {
+                app.name: app.settings.model_dump(exclude={"dependencies", "exclude"})
+                for app in system.apps
+            },
             (system.board.name, system.channels, system.services, system.transmit_policy),
         )
     }
     for app in system.apps:
         in_c = {n: f for n, f in app.files.items() if app.c_folder or n.endswith((".c", ".h"))}
+        in_c |= {str(path): path for path in own_sources(map(Path, app.settings.native))}
         fixed[f"a file of {app.name}'s C"] = _version(in_c)
         fixed |= {f'shared folder "{n}"': _version(f) for n, f in app.shared_files.items()}
     return fixed
@@ -62,7 +67,8 @@ class LiveApp:
         changed = sorted({name for name, _ in version.items() ^ self._accepted.items()})
         sources = [app.files.get(name) for name in changed if name.endswith(".py")]
         problems = [syntax_error(path) for path in sources if isinstance(path, Path)]
-        bundle = b"" if any(problems) else pack_bundle(app.files)
+        # Two saves within a second must not share an ETag.
+        bundle = b"" if any(problems) else pack_bundle(Stamped(app.files, None))
         if len(bundle) > self._slots.bytes:
             room = format_size(self._slots.bytes)
             problems += [f"lionpy: {app.name} has outgrown its {room}; start lionpy again"]

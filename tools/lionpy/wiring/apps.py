@@ -35,6 +35,8 @@ def _c_heap_bytes(app: App) -> int:
 
 def add_app(graph: Graph, app: App, kernel: str, *, crlf: bool) -> Client:
     program = PROGRAM if app.settings.nfs is None else PROGRAM_WITH_NFS
+    if app.settings.native:  # so that its file is its own
+        program += f"-with-{app.name}"
     if app.c_folder:
         program = f"micropython-port/c-{app.name}"
     domain = graph.add_domain(app.name, program, "app_config_t", app.settings.priority)
