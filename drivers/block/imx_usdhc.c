@@ -11,6 +11,7 @@
  */
 #include "drivers/block/config.h"
 #include "drivers/block/sd_card.h"
+#include "drivers/registers.h"
 #include "lib/block_step.h"
 #include "lib/soc.h"
 
@@ -70,16 +71,6 @@ static const block_driver_config_t *const config = PD_CONFIG;
 static sd_card_t card;
 static bool card_is_ready;
 static uint32_t system_bits = SYSTEM_FIXED;
-
-static uint32_t read_register(uintptr_t offset)
-{
-    return mmio_read32(config->device.registers + offset);
-}
-
-static void write_register(uintptr_t offset, uint32_t value)
-{
-    mmio_write32(config->device.registers + offset, value);
-}
 
 /* For states that raise no interrupt. */
 static bool await_bits(uintptr_t offset, uint32_t mask, uint32_t wanted)

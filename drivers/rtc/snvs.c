@@ -5,6 +5,7 @@
  * Maps:   its registers.
  * Trusts: no client but the one that is granted to set it.
  */
+#include "drivers/registers.h"
 #include "drivers/rtc/config.h"
 #include "lib/rtc.h"
 #include "lib/soc.h"
@@ -22,11 +23,6 @@ enum {
 #define PATIENCE_NS (10 * NS_PER_MS)
 
 static const rtc_driver_config_t *const config = PD_CONFIG;
-
-static uint32_t read_register(uintptr_t offset)
-{
-    return mmio_read32(config->device.registers + offset);
-}
 
 static uint64_t read_seconds(void)
 {

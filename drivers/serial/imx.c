@@ -1,14 +1,6 @@
-/*
- * The i.MX UART.
- *
- * Maps:   its registers, and a queue to each serial virtualiser.
- * Trusts: the virtualisers.
- * State:  none but the queues. When Rx is full, input waits in the UART, which holds 32 bytes.
- */
-#include <arch.h>
-
-#include "drivers/serial/config.h"
-#include "lib/serial_queue.h"
+/* The i.MX UART. */
+#include "drivers/registers.h"
+#include "drivers/serial/uart.h"
 #include "lib/soc.h"
 
 enum {
@@ -36,71 +28,27 @@ enum {
 #define TX_EMPTY (1U << 6)
 #define FIFO_BYTES 32U
 
-static const serial_driver_config_t *const config = PD_CONFIG;
-
-static uint32_t read_register(uintptr_t offset)
+static int take_byte(void)
 {
-    return mmio_read32(config->device.registers + offset);
+    uint32_t data = read_register(RX_DATA);
+    /* Anything behind a spoilt byte keeps the interrupt raised. */
+    return (data & (RX_VALID | RX_NOT_A_BYTE)) == RX_VALID ? (uint8_t)data : -1;
 }
 
-static void write_register(uintptr_t offset, uint32_t value)
+static uint32_t fifo_room(void)
 {
-    mmio_write32(config->device.registers + offset, value);
+    uint32_t status = read_register(FIFO_STATUS);
+    return status & TX_EMPTY ? FIFO_BYTES : !(status & TX_FULL);
 }
 
-/* Returns the interrupts to wait for. */
-static uint32_t receive(void)
+static void put_byte(uint8_t byte)
 {
-    const serial_queue_t *rx = &config->rx;
-    if (rx->ring == NULL) {
-        return 0;
-    }
-    uint32_t room = serial_room(rx);
-    if (room == 0) {
-        room = serial_request_room(rx);
-    }
-    uint32_t count = 0;
-    for (uint32_t data; count < room && ((data = read_register(RX_DATA)) & RX_VALID); count++) {
-        if (!(data & RX_NOT_A_BYTE)) {
-            serial_put(rx, 0, (uint8_t)data);
-            serial_publish(rx, 1);
-        }
-    }
-    if (count > 0) {
-        microkit_notify(rx->channel);
-    }
-    return room > 0 ? INTERRUPT_RX : 0;
+    write_register(TX_DATA, byte);
 }
 
-/* Returns the interrupts to wait for. */
-static uint32_t transmit(void)
+static void interrupt_on(bool input, bool room)
 {
-    const serial_queue_t *tx = &config->tx;
-    uint32_t length = serial_length(tx);
-    if (length == 0) {
-        return 0;
-    }
-    bool must_notify = false;
-    /* Each burst ends in a read, so a byte that is consumed has reached the UART. */
-    for (uint32_t status = read_register(FIFO_STATUS); !(status & TX_FULL) && length > 0;) {
-        uint32_t burst = !(status & TX_EMPTY) ? 1 : length < FIFO_BYTES ? length : FIFO_BYTES;
-        for (uint32_t index = 0; index < burst; index++) {
-            write_register(TX_DATA, serial_peek(tx, index));
-        }
-        status = read_register(FIFO_STATUS);
-        must_notify |= serial_consume(tx, burst);
-        length -= burst;
-    }
-    if (must_notify) {
-        microkit_notify(tx->channel);
-    }
-    return length > 0 ? INTERRUPT_TX : 0;
-}
-
-static void serve(void)
-{
-    uint32_t interrupts = receive();
-    write_register(CONTROL_1, ENABLE | interrupts | transmit());
+    write_register(CONTROL_1, ENABLE | (input ? INTERRUPT_RX : 0) | (room ? INTERRUPT_TX : 0));
 }
 
 /* With no reset, which would empty the FIFOs under a restart. */
@@ -116,12 +64,4 @@ void init(void)
     write_register(CONTROL_2, RUN_8N1_WITHOUT_RTS);
     serve();
     pd_report(PD_REPORT_READY, 0, 0);
-}
-
-void notified(microkit_channel channel)
-{
-    serve();
-    if (channel == config->device.irq) {
-        microkit_deferred_irq_ack(channel);
-    }
 }

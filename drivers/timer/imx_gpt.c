@@ -4,6 +4,7 @@
  * It counts the 32,768 Hz clock, the one source whose rate is the same on every i.MX 8M and in
  * QEMU. So an alarm is up to 61 microseconds late.
  */
+#include "drivers/registers.h"
 #include "drivers/timer/timeouts.h"
 #include "lib/soc.h"
 
@@ -21,11 +22,6 @@ enum {
 #define ALL_EVENTS 0x3fU
 #define CLOCK_HZ 32768U
 #define DELAY_MAX_NS (3600 * NS_PER_S)
-
-static void write_register(uintptr_t offset, uint32_t value)
-{
-    mmio_write32(config->device.registers + offset, value);
-}
 
 /* Counting from 0 each time, it cannot run past a value that is being written. */
 static void arm(uint64_t time_ns)
