@@ -1,13 +1,12 @@
-import functools
 import subprocess
 
 import pytest
+from devices import VIRT
 from harness import KERNEL_OPTIONS, ROOT, Run, Stream, lionpy, write_files
 from hypothesis import settings
+from kernels import prepare_kernel
 
-from lionpy.build.programs import all_programs, build_programs
-from lionpy.build.variant import WARNINGS, choose_variant, compiler
-from lionpy.sdk import find_sdk
+from lionpy.build.variant import WARNINGS, compiler
 from lionpy.system.board import load_board
 from lionpy.system.schema import DEFAULT_BOARD
 
@@ -27,31 +26,30 @@ NEED_VIRTIO = {
 }
 
 
+def pytest_configure(config):
+    board = load_board(config.getoption("--board") or DEFAULT_BOARD)
+    if "display" in board.devices:
+        VIRT[:] = ["--board", board.name]
+
+
 def pytest_collection_modifyitems(config, items):
-    if config.getoption("--board") not in (None, DEFAULT_BOARD):
+    board = load_board(config.getoption("--board") or DEFAULT_BOARD)
+    if board.devices["network"].driver != "virtio":
         for item in items:
             if reason := NEED_VIRTIO.get(item.originalname):
-                item.add_marker(pytest.mark.skip(f"only on {DEFAULT_BOARD}: {reason}"))
+                item.add_marker(pytest.mark.skip(f"not on {board.name}: {reason}"))
 
 
 def pytest_addoption(parser):
     parser.addoption("--board", help="run the tests that name no board on this one")
 
 
-@functools.cache
-def _compile_for(kernel):
-    """Once, up front, so that no test's patience has to cover a cold build."""
-    variant = choose_variant(load_board(DEFAULT_BOARD), kernel, sanitize=kernel == "hosted")
-    build_programs(variant, all_programs())
-
-
 @pytest.fixture(scope="session", params=list(KERNEL_OPTIONS))
 def kernel(request):
     """The options that choose each kernel in turn. A later --board overrides theirs."""
-    if request.param == "sel4" and not find_sdk():
-        pytest.skip("seL4 NOT TESTED: there is no Microkit SDK (run `make sdk`)")
-    _compile_for(request.param)
     board = request.config.getoption("--board")
+    for name in (DEFAULT_BOARD, board or DEFAULT_BOARD):  # Some tests name the default one.
+        prepare_kernel(request.param, name)
     return KERNEL_OPTIONS[request.param] + (["--board", board] if board else [])
 
 

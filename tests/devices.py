@@ -8,7 +8,7 @@ from harness import Run
 from lionpy.run.panel import ask_board
 
 EVK = ["--board", "imx8mp_evk"]
-VIRT = ["--board", "qemu_virt_aarch64"]
+VIRT = ["--board", "qemu_virt_aarch64"]  # or, by conftest.py, a --board with the same devices
 
 # For the board: the errno or the kind of what a call raises.
 FAILURE_OF = """

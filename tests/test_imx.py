@@ -187,7 +187,7 @@ def test_the_maaxboard_builds_but_does_not_run(kernel, tmp_path):
     assert "QEMU cannot emulate maaxboard" in lionpy("run", *options).stderr
 
 
-@pytest.mark.parametrize("name", board_names())
+@pytest.mark.parametrize("name", [n for n in board_names() if load_board(n).programs_of != n])
 def test_boards_that_share_programs_have_the_same_microkit_library(name, tmp_path):
     if not (sdk := find_sdk()):
         pytest.skip("there is no Microkit SDK")

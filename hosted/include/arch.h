@@ -12,6 +12,8 @@ uint32_t mmio_read32(uintptr_t address);
 void mmio_write32(uintptr_t address, uint32_t value);
 uint16_t mmio_read16(uintptr_t address);
 void mmio_write16(uintptr_t address, uint16_t value);
+uint8_t mmio_read8(uintptr_t address);
+void mmio_write8(uintptr_t address, uint8_t value);
 
 static inline uint64_t arch_counter_hz(void)
 {

@@ -43,6 +43,7 @@ def main() -> None:
     parser.add_argument("--ram", type=int, required=True, help="descriptor of QEMU's memory")
     parser.add_argument("--ram-address", type=int, required=True)
     parser.add_argument("--interrupt-controller", required=True, help="its path in QEMU")
+    parser.add_argument("--first-irq", type=int, default=32, help="the number of its input 0")
     parser.add_argument("--tool", type=int, help="descriptor of a socket to relay to QEMU's")
     options = parser.parse_args()
 
@@ -52,7 +53,7 @@ def main() -> None:
     told_to_stop, on_signal = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
     signal.set_wakeup_fd(on_signal)
     signal.signal(signal.SIGTERM, lambda *_: None)
-    bus = Bus(socket.socket(fileno=options.qtest), options.interrupt_controller)
+    bus = Bus(socket.socket(fileno=options.qtest), options.interrupt_controller, options.first_irq)
     wiring = Wiring(read_description(options.system), bus, options.ram, options.ram_address)
     processes = list(wiring.processes.values())
     try:

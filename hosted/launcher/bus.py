@@ -5,8 +5,7 @@ import socket
 from collections import deque
 from collections.abc import Callable
 
-FIRST_SHARED_IRQ = 32
-_WIDTHS = {2: "w", 4: "l"}
+_WIDTHS = {1: "b", 2: "w", 4: "l"}
 
 
 class Interrupt:
@@ -38,8 +37,9 @@ class Interrupt:
 class Bus:
     """Commands are sent in batches, and QEMU answers them in order."""
 
-    def __init__(self, qtest: socket.socket, interrupt_controller: str) -> None:
+    def __init__(self, qtest: socket.socket, interrupt_controller: str, first_irq: int) -> None:
         self.socket = qtest
+        self.first_irq = first_irq
         self.interrupts: dict[int, Interrupt] = {}
         self._unsent: list[str] = []
         self._awaited: deque[Callable[[int], object] | None] = deque()
@@ -86,7 +86,7 @@ class Bus:
         for line in lines:
             words = line.split()
             if words[0] == b"IRQ":
-                if interrupt := self.interrupts.get(int(words[2]) + FIRST_SHARED_IRQ):
+                if interrupt := self.interrupts.get(int(words[2]) + self.first_irq):
                     interrupt.set_level(words[1] == b"raise")
             elif words[0] != b"OK":
                 raise RuntimeError(f"QEMU refused a command: {line.decode()}")

@@ -6,7 +6,7 @@ import socket
 import struct
 import time
 
-from hosted.launcher.bus import FIRST_SHARED_IRQ, Bus, Interrupt
+from hosted.launcher.bus import Bus, Interrupt
 from hosted.launcher.description import Description, End, Region
 from hosted.launcher.process import Links, Process, message_pair
 
@@ -61,7 +61,7 @@ class Wiring:
 
     def _route_interrupts(self, process: Process, bus: Bus) -> None:
         for number, channel, edge in process.domain.irqs:
-            if number < FIRST_SHARED_IRQ:  # The processor's own timer.
+            if number < bus.first_irq:  # The processor's own timer.
                 process.grant("timer", 0, channel)
             else:
                 process.interrupts[channel] = bus.interrupts[number] = Interrupt(edge)

@@ -56,6 +56,11 @@ uint16_t mmio_read16(uintptr_t address)
     return (uint16_t)read_register(address, sizeof(uint16_t));
 }
 
+uint8_t mmio_read8(uintptr_t address)
+{
+    return (uint8_t)read_register(address, sizeof(uint8_t));
+}
+
 /* Posted, as on a real bus: it is done no later than this PD's next read. */
 void mmio_write32(uintptr_t address, uint32_t value)
 {
@@ -63,6 +68,11 @@ void mmio_write32(uintptr_t address, uint32_t value)
 }
 
 void mmio_write16(uintptr_t address, uint16_t value)
+{
+    launcher_request(REQUEST_WRITE, address, value, sizeof(value));
+}
+
+void mmio_write8(uintptr_t address, uint8_t value)
 {
     launcher_request(REQUEST_WRITE, address, value, sizeof(value));
 }

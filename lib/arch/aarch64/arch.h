@@ -1,6 +1,4 @@
-/*
- * All that portable code asks of the processor. hosted/include/arch.h is its twin.
- */
+/* All that portable code asks of the processor. ../riscv64 and hosted/include have its twins. */
 #pragma once
 
 #include <stddef.h>
@@ -43,32 +41,22 @@ static inline void dma_barrier(void)
     __asm__ volatile("dmb osh" ::: "memory");
 }
 
-/* Later reads of memory see what the device wrote before it set the register. */
-static inline uint32_t mmio_read32(uintptr_t address)
-{
-    uint32_t value;
-    __asm__ volatile("ldr %w0, [%1]; dmb oshld" : "=r"(value) : "r"(address) : "memory");
-    return value;
-}
-
-/* The device sees earlier writes to memory before it sees this one. */
-static inline void mmio_write32(uintptr_t address, uint32_t value)
-{
-    __asm__ volatile("dmb oshst; str %w0, [%1]" ::"r"(value), "r"(address) : "memory");
-}
-
-/* For devices that refuse a wider access. */
-static inline uint16_t mmio_read16(uintptr_t address)
-{
-    uint16_t value;
-    __asm__ volatile("ldrh %w0, [%1]; dmb oshld" : "=r"(value) : "r"(address) : "memory");
-    return value;
-}
-
-static inline void mmio_write16(uintptr_t address, uint16_t value)
-{
-    __asm__ volatile("dmb oshst; strh %w0, [%1]" ::"r"(value), "r"(address) : "memory");
-}
+/* After a read, memory shows what the device wrote before it set the register. The device sees
+ * earlier writes to memory before it sees a write. */
+#define MMIO_ACCESSORS(bits, load, store)                                                          \
+    static inline uint##bits##_t mmio_read##bits(uintptr_t address)                                \
+    {                                                                                              \
+        uint##bits##_t value;                                                                      \
+        __asm__ volatile(load " %w0, [%1]; dmb oshld" : "=r"(value) : "r"(address) : "memory");    \
+        return value;                                                                              \
+    }                                                                                              \
+    static inline void mmio_write##bits(uintptr_t address, uint##bits##_t value)                   \
+    {                                                                                              \
+        __asm__ volatile("dmb oshst; " store " %w0, [%1]" ::"r"(value), "r"(address) : "memory");  \
+    }
+MMIO_ACCESSORS(8, "ldrb", "strb")
+MMIO_ACCESSORS(16, "ldrh", "strh")
+MMIO_ACCESSORS(32, "ldr", "str")
 
 /* memcpy for frames, with the widest loads and stores. The last block overlaps the one before. */
 static inline void arch_copy(uint8_t *to, const uint8_t *from, size_t bytes)

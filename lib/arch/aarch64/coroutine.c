@@ -1,4 +1,4 @@
-#include "lib/coroutine.h"
+#include <stdint.h>
 
 /* What the procedure call standard has a callee keep. */
 typedef struct {
@@ -7,10 +7,7 @@ typedef struct {
     uint64_t d8_to_d15[8];
 } saved_registers_t;
 
-/* Holds the stack pointer of whichever side is not running. */
-struct coroutine {
-    _Alignas(16) saved_registers_t *other;
-};
+#include "lib/arch/common/coroutine.h"
 
 __attribute__((naked, noinline)) static void swap(__attribute__((unused)) coroutine_t *coroutine)
 {
@@ -39,22 +36,4 @@ __attribute__((naked, noinline)) static void swap(__attribute__((unused)) corout
             "ldp x21, x22, [sp, #16]\n"
             "ldp x19, x20, [sp], #160\n"
             "ret");
-}
-
-coroutine_t *coroutine_create(region_t stack, void (*entry)(void))
-{
-    coroutine_t *coroutine = (coroutine_t *)(stack.start + stack.bytes) - 1;
-    coroutine->other = (saved_registers_t *)coroutine - 1;
-    *coroutine->other = (saved_registers_t){.link = entry};
-    return coroutine;
-}
-
-void coroutine_resume(coroutine_t *coroutine)
-{
-    swap(coroutine);
-}
-
-void coroutine_yield(coroutine_t *self)
-{
-    swap(self);
 }

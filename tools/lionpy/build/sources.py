@@ -69,7 +69,9 @@ def _obtain(name: str, pin: Pin, work: Path) -> Path:
         shutil.unpack_archive(archive, tree, "zip")
     elif archive.suffix == ".deb":
         subprocess.run([program("ar", package="binutils"), "x", archive], cwd=work, check=True)
-        untar(archive.name, work / "data.tar.xz", tree)
+        members = [f"./{pin['folder']}/{each}" for each in pin.get("only", "").split()]
+        tar = [program("tar", package="tar"), "--no-same-owner", "-xf", "../data.tar.xz"]
+        subprocess.run([*tar, *members], cwd=tree, check=True)
     else:
         untar(archive.name, archive, tree)
     return tree

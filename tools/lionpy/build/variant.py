@@ -67,11 +67,15 @@ def board_variant(board: Board, sdk: Path | None) -> Variant:
     """With no SDK, the PDs are compiled and linked but for Microkit's calls, and cannot run."""
     libc = source(f"picolibc-{board.architecture}")
     arch = ROOT / "lib/arch" / board.architecture
+    script = ROOT / "lib/arch/common/pd.ld"
     target = [f"--target={board.architecture}-none-elf", f"-mcpu={board.cpu}"]
     flags = [*target, *_common_flags(), "-nostdlibinc", "-D_DEFAULT_SOURCE", f"-I{arch}"]
-    link_flags = [*target, *_common_link_flags(), "-nostdlib", "-static", f"-T{arch}/pd.ld"]
+    link_flags = [*target, *_common_link_flags(), "-nostdlib", "-static", f"-T{script}"]
     link_flags += ["-Wl,-z,max-page-size=4096"]
     libraries = [libc / "lib/release/libc.a"]
+    if board.architecture == "riscv64":
+        flags += [f"-DBOARD_COUNTER_HZ={board.counter_hz}"]
+        libraries += [source("libgcc-riscv64") / "libgcc.a"]
     if sdk:
         kernel = board_folder(sdk, board.programs_of)
         flags += [f"-isystem{kernel}/include", f"-ffile-prefix-map={sdk}=microkit-sdk"]

@@ -14,15 +14,15 @@
 #include <unistd.h>
 
 #define PAGE_BYTES 4096
-#define WORDS (PAGE_BYTES / sizeof(uint32_t))
-#define PAGES_MAX 16384 /* 64 MiB of code. The file is sparse. */
+#define PLACES (PAGE_BYTES / sizeof(uint16_t)) /* RISC-V has instructions of two bytes */
+#define PAGES_MAX 16384                        /* 64 MiB of code. The file is sparse. */
 
 /* counts.py has the same layout. */
 typedef struct {
     uint64_t physical_address;
     uint64_t virtual_address;
-    uint64_t counts[WORDS];
-    uint32_t instructions[WORDS];
+    uint64_t counts[PLACES];
+    uint32_t instructions[PLACES];
 } page_t;
 
 typedef struct {
@@ -43,6 +43,7 @@ typedef void (*on_execute_t)(unsigned cpu, void *count);
 void qemu_plugin_register_vcpu_tb_trans_cb(uint64_t id, on_translate_t callback);
 void qemu_plugin_register_vcpu_insn_exec_cb(void *instruction, on_execute_t callback, int flags,
                                             void *count);
+size_t qemu_plugin_insn_size(const void *instruction);
 size_t qemu_plugin_tb_n_insns(const void *block);
 void *qemu_plugin_tb_get_insn(const void *block, size_t index);
 uint64_t qemu_plugin_insn_vaddr(const void *instruction);
@@ -98,7 +99,7 @@ static void on_translate(uint64_t id, void *block)
     page_t *page = NULL;
     for (size_t index = 0; index < qemu_plugin_tb_n_insns(block); index++) {
         void *instruction = qemu_plugin_tb_get_insn(block, index);
-        const uint32_t *host = qemu_plugin_insn_haddr(instruction);
+        const void *host = qemu_plugin_insn_haddr(instruction);
         uint64_t address = qemu_plugin_insn_vaddr(instruction);
         uint64_t offset = address % PAGE_BYTES;
         if (!host) {
@@ -107,13 +108,14 @@ static void on_translate(uint64_t id, void *block)
         if (!host_minus_physical) {
             host_minus_physical = (uintptr_t)host - address; /* The MMU is off at reset. */
         }
-        if (!page || offset == 0) {
+        if (!page || page->virtual_address != address - offset) {
             page = page_at((uintptr_t)host - host_minus_physical - offset, address - offset);
         }
         if (page) {
-            size_t word = offset / sizeof(uint32_t);
-            page->instructions[word] = *host;
-            qemu_plugin_register_vcpu_insn_exec_cb(instruction, on_execute, 0, &page->counts[word]);
+            size_t place = offset / sizeof(uint16_t);
+            memcpy(&page->instructions[place], host, qemu_plugin_insn_size(instruction));
+            qemu_plugin_register_vcpu_insn_exec_cb(instruction, on_execute, 0,
+                                                   &page->counts[place]);
         }
     }
     pthread_mutex_unlock(&translating);

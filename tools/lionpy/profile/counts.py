@@ -9,9 +9,9 @@ from lionpy.build.ninja_file import NinjaFile
 from lionpy.build.variant import WARNINGS, hosted_variant
 from lionpy.places import cache
 
-WORDS = 1024
+PLACES = 2048
 HEADER = struct.Struct("Q")
-PAGE = struct.Struct(f"2Q{WORDS}Q{WORDS}I")  # page_t, in counter.c
+PAGE = struct.Struct(f"2Q{PLACES}Q{PLACES}I")  # page_t, in counter.c
 
 
 class Instruction(NamedTuple):
@@ -36,6 +36,6 @@ def read_counts(path: Path) -> Iterator[tuple[Instruction, int]]:
         (page_count,) = HEADER.unpack(file.read(HEADER.size) or bytes(HEADER.size))
         table = file.read(page_count * PAGE.size)
     for physical, virtual, *numbers in PAGE.iter_unpack(table):
-        for index, count in enumerate(numbers[:WORDS]):
+        for index, count in enumerate(numbers[:PLACES]):
             if count:
-                yield Instruction(physical, virtual + 4 * index, numbers[WORDS + index]), count
+                yield Instruction(physical, virtual + 2 * index, numbers[PLACES + index]), count

@@ -9,7 +9,7 @@ from pathlib import Path
 from lionpy.profile.counts import Instruction
 from lionpy.profile.symbols import CodeMap
 
-SYSTEM_CALL = 0xD4000001  # svc #0
+SYSTEM_CALLS = (0xD4000001, 0x73)  # Arm's svc #0, and RISC-V's ecall
 
 
 @dataclass
@@ -30,7 +30,7 @@ def add_up(counts: Mapping[Instruction, int], code: CodeMap) -> list[Cost]:
         cost = costs.setdefault((domain, start), Cost(domain, function))
         cost.instructions += count
         cost.calls += count * (instruction.address == start)
-        cost.system_calls += count * (instruction.word == SYSTEM_CALL)
+        cost.system_calls += count * (instruction.word in SYSTEM_CALLS)
     return sorted(costs.values(), key=lambda cost: -cost.instructions)
 
 

@@ -39,12 +39,12 @@ class Qemu:
     """The console is its standard input and output."""
 
     def __init__(
-        self, process: subprocess.Popen[bytes], monitor: socket.socket, control: int
+        self, process: subprocess.Popen[bytes], monitor: socket.socket, output: int, control: int
     ) -> None:
-        assert process.stdin and process.stdout and process.stderr
+        assert process.stdin and process.stderr
         self.process = process
         self.console_input = process.stdin.fileno()
-        self.console_output = process.stdout.fileno()
+        self.console_output = output
         self.errors = process.stderr.fileno()
         self.control = control
         self._monitor = monitor
@@ -76,7 +76,7 @@ def start_qemu(graph: Graph, arguments: Sequence[str], files: Sequence[int]) -> 
     if graph.system.is_multicore:
         ask_for_short_slices()
     monitor, far_monitor = socket.socketpair()
-    control, far_control = os.pipe()
+    (output, far_output), (control, far_control) = os.pipe(), os.pipe()
     with monitor, far_monitor, build_listen_backlog().open("rb") as preload:
         command = [find_qemu(board), "-nodefaults", "-no-user-config", "-display", "none"]
         command += ["-accel", "tcg", "-m", f"{board.memory.bytes // MIB}M"]
@@ -92,13 +92,17 @@ def start_qemu(graph: Graph, arguments: Sequence[str], files: Sequence[int]) -> 
             [*command, *graph.hardware.qemu_arguments, *arguments],
             signal.SIGKILL,
             stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
+            stdout=far_output,
             stderr=subprocess.PIPE,
             pass_fds=[*files, far_control, far_monitor.fileno(), preload.fileno()],
             env=os.environ | {"LD_PRELOAD": fd_path(preload.fileno())},
         ) as process:
             far_monitor.close()
             os.close(far_control)
-            qemu = Qemu(process, monitor, control)
+            qemu = Qemu(process, monitor, output, control)
             qemu.ask("qmp_capabilities")
+            # QEMU has just made it non-blocking. Its 16550 would then keep what a full pipe
+            # refuses, and that would be lost when the board powers off.
+            os.set_blocking(far_output, True)
+            os.close(far_output)
             yield qemu

@@ -1,6 +1,7 @@
 """A board, as its data file under systems/boards describes it. docs/drivers.md gives the keys."""
 
 import re
+import string
 import tomllib
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -17,6 +18,7 @@ class Device:
     driver: str | None = None
     address: int | None = None
     bytes: int = 1  # of registers
+    read_only: bool = False  # where another driver writes the same registers
     irq: int | None = None
     further_irqs: list[int] = field(default_factory=list)  # on the channels that follow its own
     timer: bool = False  # whether its driver calls the timer
@@ -48,6 +50,7 @@ class Emulator:
     boot: list[str]
     park: list[str]
     interrupt_controller: str
+    first_irq: int = 32  # the number of that controller's first input
     version_min: int = 0
 
 
@@ -70,11 +73,20 @@ class Board:
     programs_of: str  # the board whose compiled programs serve this one too
     architecture: str
     cpu: str
+    counter_hz: int | None  # where the processor cannot tell it
     memory: Memory
     qemu: Emulator | None
     devices: dict[str, Device]  # by class
     pad_of_pin: dict[int, int]  # each pin that it has, and where its pad's registers are
     chips: tuple[Chip, ...] = ()  # from the command line
+
+    def driver_program(self, device_class: str) -> str:
+        return f"drivers/{device_class.rstrip(string.digits)}/{self.devices[device_class].driver}"
+
+    def can_run(self, program: str) -> bool:
+        """Another board's driver may not even compile for this one's processor."""
+        drivers = map(self.driver_program, self.devices)
+        return not program.startswith("drivers/") or program in drivers
 
     @property
     def taken_pins(self) -> dict[int, str]:
@@ -105,6 +117,7 @@ def load_board(name: str) -> Board:
         data.get("programs_of", name),
         data["architecture"],
         data["cpu"],
+        data.get("counter_hz"),
         Memory(**data["memory"]),
         Emulator(**data["qemu"]) if "qemu" in data else None,
         {kind: Device(**device) for kind, device in data["devices"].items()},

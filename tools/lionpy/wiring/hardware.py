@@ -1,7 +1,5 @@
 """Shares out what a board has: registers, interrupts, and memory that devices can reach."""
 
-import string
-
 from lionpy.messages import UserError
 from lionpy.system.board import Board, Chip
 from lionpy.wiring.parts import PAGE_BYTES, Config, Domain, Region, round_up
@@ -22,8 +20,7 @@ class Hardware:
         return list(self.owners)
 
     def driver_program(self, device_class: str) -> str:
-        driver = self._board.devices[device_class].driver
-        return f"drivers/{device_class.rstrip(string.digits)}/{driver}"
+        return self._board.driver_program(device_class)
 
     def driver_config(self, driver: Domain, device_class: str) -> Config:
         settings = self._board.devices[device_class].settings
@@ -45,7 +42,7 @@ class Hardware:
         device = self._board.devices[device_class]
         start, offset = divmod(device.address or 0, PAGE_BYTES)
         pages = self._registers(device_class, start * PAGE_BYTES, offset + device.bytes)
-        return domain.map(pages, writable=True) + offset
+        return domain.map(pages, writable=not device.read_only) + offset
 
     def _registers(self, device_class: str, address: int, size: int) -> Region:
         for region in self._regions:

@@ -16,13 +16,15 @@ PHDRS
 SECTIONS
 {
     /* The Microkit tool writes the PD's name and channels here, so a restart leaves it alone. */
-    .patched 0xf000000 : { *libmicrokit.a:*(.bss .bss.*) } :patched
+    .patched 0xf000000 : { *libmicrokit.a:*(.bss .bss.* .sbss .sbss.*) } :patched
 
     /* Programs that can take each other's place in one PD have bases of their own. */
     . = DEFINED(program_base) ? program_base : 0x200000;
     .text : { KEEP(*(.text.start)) *(.text .text.*) } :code
 
-    .rodata : ALIGN(4096) { *(.rodata .rodata.* .data.rel.ro .data.rel.ro.* .got) } :constants
+    .rodata : ALIGN(4096) {
+        *(.rodata .rodata.* .srodata .srodata.* .data.rel.ro .data.rel.ro.* .got)
+    } :constants
     .init_array : {
         __init_array_start = .;
         KEEP(*(SORT(.init_array.*) .init_array))
@@ -33,13 +35,13 @@ SECTIONS
 
     .data : ALIGN(4096) {
         data_start = .;
-        KEEP(*libmicrokit.a:*(.data)) /* the address of the IPC buffer, which start.c wants first */
-        *(.data .data.*)
+        KEEP(*libmicrokit.a:*(.data .sdata)) /* the IPC buffer's address: start.c wants it first */
+        *(.data .data.* .sdata .sdata.*)
         data_end = .;
     } :variables
     .tbss : { *(.tbss .tbss.*) } :variables :thread
     ASSERT(SIZEOF(.tbss) <= 128, "thread-local storage has outgrown libc_support.c")
-    .bss : { *(.bss .bss.* COMMON) bss_end = .; } :variables
+    .bss : { *(.bss .bss.* .sbss .sbss.* COMMON) bss_end = .; } :variables
 
     /DISCARD/ : { *(.eh_frame .note.* .kcfi_traps) }
 }

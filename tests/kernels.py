@@ -1,0 +1,22 @@
+"""Gets a kernel ready for a board's tests."""
+
+import functools
+
+import pytest
+
+from lionpy.build.programs import all_programs, build_programs
+from lionpy.build.variant import choose_variant
+from lionpy.sdk import find_sdk
+from lionpy.system.board import load_board
+
+
+@functools.cache
+def prepare_kernel(kernel, board_name):
+    """Compile once, up front, so that no test's patience has to cover a cold build."""
+    if kernel == "sel4" and not find_sdk():
+        pytest.skip("seL4 NOT TESTED: there is no Microkit SDK (run `make sdk`)")
+    board = load_board(board_name)
+    if kernel == "sel4" and not (find_sdk() / "board" / board_name).is_dir():
+        pytest.skip(f"seL4 NOT TESTED: this Microkit SDK has no kernel for {board_name}")
+    variant = choose_variant(board, kernel, sanitize=kernel == "hosted")
+    build_programs(variant, filter(board.can_run, all_programs()))
