@@ -1,6 +1,7 @@
 /*
  * The receive path: driver, Rx virtualiser and copier. The virtualiser asks to be told of returned
  * buffers only when few are left. Every frame that the wire offers must get through.
+ * A copier that waits for its client is a slow one here; network_copier.pml shows that it goes on.
  */
 #include "signals.pml"
 

@@ -29,6 +29,7 @@ SYSTEM = """
     disk = { partition = "whole", cache = "256KiB" }
     shared = { assets = "/assets" }
 """
+SOLE_CLIENT = '[apps.a]\nsource = "."\nconsole = true\nnetwork = { mac = "02:00:00:00:00:01" }'
 A, B, OTHER, ALL = (*(bytes([2, 0, 0, 0, 0, last]) for last in (1, 2, 9)), b"\xff" * 6)
 
 
@@ -71,17 +72,21 @@ class Bench:
         same, different = self.run(name, "sweep")
         assert same > 2 and different == 0
 
+    def _slot(self, queue, index):
+        """Right for a network queue of 256 or more, whose region has under twice its slots."""
+        capacity = 1 << ((self.region(queue).size - 8) // 16).bit_length() - 1
+        return 8 + 16 * (index % capacity)
+
     def put(self, queue, offset, length=0):
-        """On a network queue that is far from wrapping."""
         (tail,) = struct.unpack_from("<H", self[queue])
-        struct.pack_into("<QH", self[queue], 8 + 16 * tail, offset, length)
+        struct.pack_into("<QH", self[queue], self._slot(queue, tail), offset, length)
         struct.pack_into("<H", self[queue], 0, tail + 1)
 
     def take(self, queue):
         tail, head = struct.unpack_from("<HH", self[queue])
         assert head != tail
         struct.pack_into("<H", self[queue], 2, head + 1)
-        return struct.unpack_from("<Q", self[queue], 8 + 16 * head)[0]
+        return struct.unpack_from("<Q", self[queue], self._slot(queue, head))[0]
 
     def length(self, queue):
         tail, head = struct.unpack_from("<HH", self[queue])
@@ -89,8 +94,8 @@ class Bench:
 
 
 @pytest.fixture
-def bench(tmp_path, compile_c):
-    write_files(tmp_path, {"system.toml": SYSTEM})
+def bench(request, tmp_path, compile_c):
+    write_files(tmp_path, {"system.toml": getattr(request, "param", SYSTEM)})
     system = read_system_file(tmp_path / "system.toml", None)
     return Bench(wire_system(system, "hosted", crlf=False), compile_c)
 
@@ -104,8 +109,12 @@ def receive(bench, destinations):
         bench.put("network_driver.to.network_rx.active", address, 60)
 
 
-def test_receiving(bench):
+def attach(bench):
     bench.run("a_copier", bench.graph.named("a_copier").config["client"]["channel"])
+
+
+def test_receiving(bench):
+    attach(bench)
     receive(bench, [A, ALL, OTHER, B])
     bench.sweep("network_rx")
     bench.sweep("a_copier")
@@ -114,6 +123,35 @@ def test_receiving(bench):
         bench.put("network_rx.to.b.free", bench.take("network_rx.to.b.active"))
     bench.sweep("network_rx")
     assert bench.length("network_driver.to.network_rx.free") == 512  # All are back.
+
+
+def fill_client(bench):
+    """Returns how many buffers the device has, once `a` has been sent more than it has room for."""
+    attach(bench)
+    for _ in range(4):
+        receive(bench, [A] * 192)
+        bench.run("network_rx")
+        bench.run("a_copier")
+    bench.run("network_rx")
+    assert bench.length("a_copier.to.a.active") == 512
+    return bench.length("network_driver.to.network_rx.free")
+
+
+def test_a_full_client_holds_no_buffer_that_its_neighbour_needs(bench):
+    assert fill_client(bench) == 512
+
+
+@pytest.mark.parametrize("bench", [SOLE_CLIENT], ids=["sole"], indirect=True)
+def test_a_full_sole_client_stops_the_device_until_it_has_room_or_starts_again(bench):
+    assert fill_client(bench) == 0
+    for _ in range(3):
+        bench.put("a_copier.to.a.free", bench.take("a_copier.to.a.active"))
+    bench.sweep("a_copier")
+    assert bench.length("a_copier.to.a.active") == 512
+    assert bench.length("network_rx.to.a_copier.free") == 3
+    attach(bench)
+    assert bench.length("a_copier.to.a.active") == 0
+    assert bench.length("network_rx.to.a_copier.free") == 256
 
 
 def test_the_sweep_finds_the_damage_when_a_restart_does_not_finish_the_step(bench):

@@ -30,7 +30,7 @@ static void keep(net_socket_t *socket, struct pbuf *data, net_address_t from)
                                                  net_memory_level() != NET_MEMORY_SCARCE);
     struct net_datagram *datagram = room ? net_memory_allocate(sizeof(*datagram)) : NULL;
     if (datagram == NULL) {
-        ethernet_frames_dropped++;
+        ethernet_note_discard();
         pbuf_free(data);
         return;
     }

@@ -11,12 +11,22 @@
 
 #include "lib/net_queue.h"
 #include "lib/net_status.h"
+#include "lib/timer.h"
 #include "micropython-port/app.h"
 #include "micropython-port/events.h"
 #include "micropython-port/net/tcp.h"
 
 #define MTU_BYTES 1500
 #define SHORTEST_ON_WIRE_BYTES 60
+#define BUFFERS_WORTH_A_SIGNAL 64
+
+/*
+ * A frame that a full socket discards has cost nearly half as much as one that is answered. So a
+ * busy app pauses its input after each, and a flood backs up to where dropping is cheap. A pause
+ * ends by the clock, so a socket that nobody reads cannot stop the others.
+ */
+#define DISCARD_INTERVAL_NS (40 * NS_PER_US)
+#define DISCARD_BURST 512 /* a whole queue, for an app that seldom looks at it */
 
 struct netif ethernet_netif;
 uint64_t ethernet_frames_dropped;
@@ -27,6 +37,8 @@ static bool unannounced_wait;
 static bool waiting_for_buffers;
 static uint16_t buffers_when_refused;
 static net_link_t link;
+static uint64_t discards_paid_ns;
+static bool pausing;
 
 uint64_t ethernet_frames_malformed(void)
 {
@@ -97,27 +109,48 @@ void ethernet_init(void)
     netif_set_ip6_autoconfig_enabled(&ethernet_netif, true);
 }
 
-/* Copies each frame, so that a socket that nobody reads holds no buffer of the queue. */
+void ethernet_note_discard(void)
+{
+    ethernet_frames_dropped++;
+    uint64_t now_ns = timer_now_ns();
+    discards_paid_ns = LWIP_MAX(discards_paid_ns, now_ns) + DISCARD_INTERVAL_NS;
+    pausing = true;
+}
+
+static bool is_pausing(void)
+{
+    pausing = pausing && timer_now_ns() + DISCARD_BURST * DISCARD_INTERVAL_NS < discards_paid_ns;
+    return pausing;
+}
+
+/* Copies the frame, so that a socket that nobody reads holds no buffer of the queue. */
+static void take_in(const uint8_t *data, uint16_t len)
+{
+    if (!net_tcp_begin_frame(data, len)) {
+        return;
+    }
+    struct pbuf *frame = pbuf_alloc(PBUF_RAW, len, PBUF_RAM);
+    if (frame == NULL) {
+        ethernet_frames_dropped++;
+    } else {
+        arch_copy(frame->payload, data, len);
+        ethernet_input(frame, &ethernet_netif);
+    }
+    net_tcp_end_search();
+}
+
 static void receive(void)
 {
-    net_descriptor_t buffer;
-    for (unsigned left = config->rx.active.capacity;
-         left > 0 && net_dequeue(&config->rx.active, &buffer); left--) {
-        struct pbuf *frame = pbuf_alloc(PBUF_RAW, buffer.len, PBUF_RAM);
-        if (frame != NULL) {
-            arch_copy(frame->payload, config->rx_buffers.start + buffer.io_or_offset, buffer.len);
-        }
+    unsigned taken = 0;
+    for (net_descriptor_t buffer; taken < config->rx.active.capacity && !is_pausing() &&
+                                  net_dequeue(&config->rx.active, &buffer);
+         taken++) {
+        take_in(config->rx_buffers.start + buffer.io_or_offset, buffer.len);
         net_enqueue(&config->rx.free, buffer.io_or_offset, 0);
-        if (frame == NULL) {
-            ethernet_frames_dropped++;
-        } else {
-            if (net_tcp_begin_frame(frame->payload, frame->len)) {
-                ethernet_input(frame, &ethernet_netif);
-            } else {
-                pbuf_free(frame);
-            }
-            net_tcp_end_frame();
-        }
+    }
+    if (taken > 0 && net_queue_length(&config->rx.free) >= BUFFERS_WORTH_A_SIGNAL &&
+        net_take_signal_request(&config->rx.free)) {
+        microkit_notify(config->rx.channel);
     }
 }
 
@@ -168,6 +201,7 @@ void ethernet_flush_on_waiting(void)
 /* Sent buffers come back only with later frames, unless the virtualiser is told of a wait. */
 bool ethernet_request_signals(void)
 {
+    discards_paid_ns = 0; /* An app with nothing else to do has time to discard. */
     if (waiting_for_buffers) {
         unannounced_wait |= net_renew_request(&config->tx.free);
     }

@@ -7,8 +7,11 @@
 
 extern struct netif ethernet_netif;
 
-/* Frames that came while packet memory was full. */
+/* Frames that came while packet memory or their socket was full. */
 extern uint64_t ethernet_frames_dropped;
+
+/* Counts a frame for a full socket. Many of them slow the taking of frames. */
+void ethernet_note_discard(void);
 
 /* Frames whose headers or checksums lwIP refused. */
 uint64_t ethernet_frames_malformed(void);

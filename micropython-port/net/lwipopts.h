@@ -76,3 +76,4 @@
 #define TCP_OOSEQ_MAX_PBUFS 44
 #define TCP_LISTEN_BACKLOG 1
 #define LWIP_TCP_KEEPALIVE 1
+#define LWIP_TCP_PCB_NUM_EXT_ARGS 1 /* for tcp_lookup.c */

@@ -125,7 +125,6 @@ static err_t on_connected(void *argument, struct tcp_pcb *pcb, err_t result)
     socket->state = NET_CONNECTED;
     socket->local = (net_address_t){pcb->local_ip, pcb->local_port};
     socket->peer = (net_address_t){pcb->remote_ip, pcb->remote_port};
-    net_tcp_remember(socket);
     announce(socket);
     return ERR_OK;
 }
@@ -182,6 +181,7 @@ void net_tcp_end_batch(void)
 /* When memory is scarce, data is let in only if it is next in line for a reader who has none. */
 err_t net_tcp_admit(struct tcp_pcb *pcb, u32_t sequence, const struct pbuf *data)
 {
+    net_tcp_end_search();
     if (data->tot_len == 0 || pcb->state == LISTEN || pcb->recv != on_received) {
         return ERR_OK;
     }
@@ -265,6 +265,7 @@ int net_tcp_listen(net_socket_t *socket, int backlog)
         return net_result(result);
     }
     tcp_accept(listener, on_incoming);
+    net_tcp_remember_visitors(listener);
     socket->pcb.tcp = listener;
     socket->state = NET_LISTENING;
     pd_report(PD_REPORT_LISTEN, IP_PROTO_TCP, socket->local.port);
@@ -310,6 +311,7 @@ static int stream_connect(net_socket_t *socket, const net_address_t *peer)
     if (result < 0) {
         return result;
     }
+    net_tcp_remember(socket->pcb.tcp);
     socket->state = NET_CONNECTING;
     return -MP_EINPROGRESS;
 }

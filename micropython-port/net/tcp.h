@@ -21,7 +21,12 @@ void net_tcp_end_batch(void);
 /* Takes over a connection whose socket has closed, and sees it to its end. */
 void net_tcp_linger(struct tcp_pcb *pcb);
 
-/* For tcp_lookup.c: a socket that has connected; and before and after lwIP takes each frame. */
-void net_tcp_remember(const net_socket_t *socket);
-bool net_tcp_begin_frame(const uint8_t *frame, size_t bytes); /* false: drop it */
-void net_tcp_end_frame(void);
+/* tcp_lookup.c must know every connection that lwIP lists: ours, and each that a listener gets. */
+void net_tcp_remember(struct tcp_pcb *pcb);
+void net_tcp_remember_visitors(struct tcp_pcb *listener);
+
+/* Before lwIP takes a frame. False if it should be dropped. */
+bool net_tcp_begin_frame(const uint8_t *frame, size_t bytes);
+
+/* As soon as lwIP has found what the frame is for, or else when it has done with it. */
+void net_tcp_end_search(void);

@@ -1,6 +1,7 @@
 /*
  * lwIP searches a list for each segment's connection. With a thousand open, that costs more than
- * all else. So a hash table finds it, and lwIP is shown only the list's tail from there.
+ * all else. So a hash table holds every connection, with or without a socket. Before lwIP takes a
+ * segment, its connection is moved to the front of the list; if it has none, the list is hidden.
  */
 #include <string.h>
 
@@ -11,26 +12,114 @@
 
 #include "micropython-port/net/tcp.h"
 
-#define HINTS 8192
+#define BUCKETS 2048
+#define ENTRY_ARGUMENT 0 /* of a connection's extra arguments */
 
-/* A hint may be out of date, or lost to another connection. Then lwIP searches as ever. */
-static const net_socket_t *hints[HINTS];
-static struct tcp_pcb *true_first;
-static struct tcp_pcb *shown_first;
+/* What tells nearly all connections apart. lwIP compares the rest. */
+typedef struct {
+    uint32_t end_of_address;
+    uint16_t remote_port;
+    uint16_t local_port;
+} tcp_key_t;
 
-static const net_socket_t **hint_for(uint32_t end_of_address, uint16_t port)
+typedef struct entry {
+    tcp_key_t key;
+    struct tcp_pcb *pcb; /* NULL while the entry is free */
+    struct entry *next;  /* in its bucket, or among the free */
+    /* In lwIP's list. lwIP also changes that by itself, so this is checked before use. */
+    struct entry *before;
+} entry_t;
+
+static entry_t entries[MEMP_NUM_TCP_PCB];
+static entry_t *never_used = entries;
+static entry_t *freed;
+static entry_t *buckets[BUCKETS];
+static struct tcp_pcb *hidden;
+
+static entry_t **bucket_for(tcp_key_t key)
 {
-    return &hints[(port + (end_of_address * 0x9e3779b1U >> 16)) % HINTS];
+    uint32_t mixed = (key.end_of_address ^ key.local_port) * 0x9e3779b1U >> 16;
+    return &buckets[(key.remote_port + mixed) % BUCKETS];
 }
 
-void net_tcp_remember(const net_socket_t *socket)
+static entry_t *entry_of(const struct tcp_pcb *pcb)
 {
-    const ip_addr_t *ip = &socket->peer.ip;
-    *hint_for(IP_IS_V6(ip) ? ip_2_ip6(ip)->addr[3] : ip_2_ip4(ip)->addr, socket->peer.port) =
-        socket;
+    return pcb->ext_args[ENTRY_ARGUMENT].data;
 }
 
-/* lwIP would drop it too, but only after a search of the whole list. */
+static void set_before(const struct tcp_pcb *pcb, entry_t *before)
+{
+    if (pcb != NULL) {
+        entry_of(pcb)->before = before;
+    }
+}
+
+static void forget(u8_t argument, void *data)
+{
+    (void)argument;
+    entry_t *entry = data;
+    entry_t **link = bucket_for(entry->key);
+    while (*link != entry) {
+        link = &(*link)->next;
+    }
+    *link = entry->next;
+    *entry = (entry_t){.next = freed};
+    freed = entry;
+}
+
+void net_tcp_remember(struct tcp_pcb *pcb)
+{
+    static const struct tcp_ext_arg_callbacks callbacks = {.destroy = forget};
+    entry_t *entry = freed != NULL ? freed : never_used++;
+    freed = entry->next;
+    const ip_addr_t *ip = &pcb->remote_ip;
+    tcp_key_t key = {IP_IS_V6(ip) ? ip_2_ip6(ip)->addr[3] : ip_2_ip4(ip)->addr, pcb->remote_port,
+                     pcb->local_port};
+    *entry = (entry_t){.key = key, .pcb = pcb, .next = *bucket_for(key)};
+    *bucket_for(key) = entry;
+    pcb->ext_args[ENTRY_ARGUMENT] = (struct tcp_pcb_ext_args){&callbacks, entry};
+    set_before(pcb->next, entry);
+}
+
+static err_t on_syn(u8_t argument, struct tcp_pcb_listen *listener, struct tcp_pcb *pcb)
+{
+    (void)argument;
+    (void)listener;
+    net_tcp_remember(pcb);
+    return ERR_OK;
+}
+
+void net_tcp_remember_visitors(struct tcp_pcb *listener)
+{
+    static const struct tcp_ext_arg_callbacks callbacks = {.passive_open = on_syn};
+    tcp_ext_arg_set_callbacks(listener, ENTRY_ARGUMENT, &callbacks);
+}
+
+/* A connection in TIME_WAIT is on another list, which is kept short. */
+static bool is_listed(const entry_t *entry)
+{
+    return entry != NULL && entry->pcb != NULL && entry->pcb->state != TIME_WAIT;
+}
+
+static void move_to_front(entry_t *entry)
+{
+    struct tcp_pcb *pcb = entry->pcb;
+    if (pcb == tcp_active_pcbs) {
+        return;
+    }
+    if (!is_listed(entry->before) || entry->before->pcb->next != pcb) {
+        for (const struct tcp_pcb *each = tcp_active_pcbs; each != pcb; each = each->next) {
+            set_before(each->next, entry_of(each));
+        }
+    }
+    entry->before->pcb->next = pcb->next;
+    set_before(pcb->next, entry->before);
+    pcb->next = tcp_active_pcbs;
+    set_before(pcb->next, entry);
+    tcp_active_pcbs = pcb;
+}
+
+/* lwIP would drop it too, but only after a copy, a checksum and a search of TIME_WAIT. */
 static bool is_syn_with_no_room(const struct tcp_hdr *tcp)
 {
     if ((TCPH_FLAGS(tcp) & (TCP_SYN | TCP_ACK | TCP_RST)) != TCP_SYN) {
@@ -49,27 +138,22 @@ static bool is_syn_with_no_room(const struct tcp_hdr *tcp)
     return all_are_full;
 }
 
-/* In both versions of IP, the destination follows the source. */
-static inline void shorten(const void *source, size_t address_bytes, const struct tcp_hdr *tcp)
+static bool look_up(const void *end_of_source, const struct tcp_hdr *tcp)
 {
-    const uint8_t *destination = (const uint8_t *)source + address_bytes;
-    uint32_t end_of_address;
-    memcpy(&end_of_address, destination - sizeof(end_of_address), sizeof(end_of_address));
-    const net_socket_t *socket = *hint_for(end_of_address, lwip_ntohs(tcp->src));
-    if (socket == NULL || socket->kind != &net_tcp || socket->state != NET_CONNECTED) {
-        return;
+    tcp_key_t key = {0, lwip_ntohs(tcp->src), lwip_ntohs(tcp->dest)};
+    memcpy(&key.end_of_address, end_of_source, sizeof(key.end_of_address));
+    for (entry_t *entry = *bucket_for(key); entry != NULL; entry = entry->next) {
+        if (memcmp(&entry->key, &key, sizeof(key)) == 0 && is_listed(entry)) {
+            move_to_front(entry);
+            return true;
+        }
     }
-    struct tcp_pcb *pcb = socket->pcb.tcp;
-    /* lwIP must match this very one, or it would reorder the tail. */
-    bool is_ipv6 = address_bytes > sizeof(ip4_addr_t);
-    if (pcb->remote_port == lwip_ntohs(tcp->src) && pcb->local_port == lwip_ntohs(tcp->dest) &&
-        IP_IS_V6_VAL(pcb->remote_ip) == is_ipv6 &&
-        memcmp(&pcb->remote_ip.u_addr, source, address_bytes) == 0 &&
-        memcmp(&pcb->local_ip.u_addr, destination, address_bytes) == 0 &&
-        (!is_ipv6 || !ip6_addr_has_zone(ip_2_ip6(&pcb->remote_ip)))) {
-        true_first = tcp_active_pcbs;
-        tcp_active_pcbs = shown_first = pcb;
+    if (is_syn_with_no_room(tcp)) {
+        return false;
     }
+    hidden = tcp_active_pcbs;
+    tcp_active_pcbs = NULL;
+    return true;
 }
 
 bool net_tcp_begin_frame(const uint8_t *frame, size_t bytes)
@@ -83,28 +167,19 @@ bool net_tcp_begin_frame(const uint8_t *frame, size_t bytes)
     const struct ip6_hdr *ip6 = (const void *)ip4;
     if (type == ETHTYPE_IP && IPH_PROTO(ip4) == IP_PROTO_TCP && IPH_HL_BYTES(ip4) == IP_HLEN &&
         !(lwip_ntohs(IPH_OFFSET(ip4)) & (IP_OFFMASK | IP_MF))) {
-        shorten(&ip4->src, sizeof(ip4->src), (const void *)(ip4 + 1));
-        return !is_syn_with_no_room((const void *)(ip4 + 1));
+        return look_up(&ip4->src, (const void *)(ip4 + 1));
     }
     if (type == ETHTYPE_IPV6 && bytes >= SIZEOF_ETH_HDR + IP6_HLEN + TCP_HLEN &&
         IP6H_NEXTH(ip6) == IP6_NEXTH_TCP) {
-        shorten(&ip6->src, sizeof(ip6->src), (const void *)(ip6 + 1));
-        return !is_syn_with_no_room((const void *)(ip6 + 1));
+        return look_up((const uint8_t *)&ip6->dest - sizeof(uint32_t), (const void *)(ip6 + 1));
     }
     return true;
 }
 
-void net_tcp_end_frame(void)
+void net_tcp_end_search(void)
 {
-    if (shown_first != NULL && shown_first != true_first) {
-        if (tcp_active_pcbs != shown_first) { /* The segment has ended the connection. */
-            struct tcp_pcb *before = true_first;
-            while (before->next != shown_first) {
-                before = before->next;
-            }
-            before->next = tcp_active_pcbs;
-        }
-        tcp_active_pcbs = true_first;
+    if (hidden != NULL) {
+        tcp_active_pcbs = hidden;
+        hidden = NULL;
     }
-    shown_first = NULL;
 }

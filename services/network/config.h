@@ -27,6 +27,7 @@ typedef struct {
     region_t device_buffers;
     net_connection_t client;
     region_t client_buffers;
+    bool sole_client;
     struct net_status *status;
     struct net_status *driver_status;
 } net_copier_config_t;

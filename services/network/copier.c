@@ -1,11 +1,12 @@
 /*
  * Copies one client's frames out of the shared receive buffers, so that the client never sees
- * another's traffic and cannot hold on to a buffer that the device needs.
+ * another's traffic and cannot hold on to a buffer that another needs.
  *
  * Maps:   the receive buffers, read-only; the client's buffers; a connection to each side.
  * Trusts: the Rx virtualiser. Not the client.
  * State:  none but the queues.
- * Bounds: each frame takes at most one of the client's descriptors. With none, it is dropped.
+ * Bounds: each frame takes at most one of the client's descriptors. With none, it is dropped; but
+ *         a sole client's frames wait, so that a flood backs up to the device and costs nothing.
  */
 #include <arch.h>
 
@@ -36,14 +37,22 @@ static void deliver(net_descriptor_t frame)
     ++*(put ? &config->status->frames : &config->status->undelivered);
 }
 
-static void serve(void)
+static void serve(bool may_wait)
 {
-    do {
-        for (net_descriptor_t frame; net_step_take(&config->virt.active, &frame); step_commit()) {
+    const net_queue_t *room = &config->client.free;
+    for (net_descriptor_t frame;;) {
+        if (may_wait && net_queue_length(room) == 0 && net_request_signal(room)) {
+            net_cancel_signal(&config->virt.active);
+            break;
+        }
+        if (net_step_take(&config->virt.active, &frame)) {
             deliver(frame);
             PD_REQUIRE(net_step_put(&config->virt.free, frame.io_or_offset, 0));
+            step_commit();
+        } else if (net_request_signal(&config->virt.active)) {
+            break;
         }
-    } while (!net_request_signal(&config->virt.active));
+    }
 
     net_link_t known_link = link;
     link = config->driver_status->link;
@@ -61,7 +70,8 @@ microkit_msginfo protected(microkit_channel channel, microkit_msginfo request)
     (void)channel;
     (void)request;
     net_reset(&config->client);
-    config->status->undelivered = 0; /* What came while it was away is no overrun. */
+    serve(false); /* What came while it was away is dropped, and is no overrun. */
+    config->status->undelivered = 0;
     for (uint64_t index = 0; index < config->client.free.capacity; index++) {
         net_enqueue(&config->client.free, index * NET_BUFFER_BYTES, 0);
     }
@@ -71,11 +81,11 @@ microkit_msginfo protected(microkit_channel channel, microkit_msginfo request)
 void init(void)
 {
     PD_REQUIRE(config->client.free.capacity <= config->client_buffers.bytes / NET_BUFFER_BYTES);
-    serve();
+    serve(config->sole_client);
 }
 
 void notified(microkit_channel channel)
 {
     (void)channel;
-    serve();
+    serve(config->sole_client);
 }

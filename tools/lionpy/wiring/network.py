@@ -14,7 +14,7 @@ BUFFER_BYTES = 2048
 DEVICE_RX_BUFFERS = 256
 CLIENT_RX_BUFFERS = 512  # for what comes while the app is busy
 CLIENT_TX_BUFFERS = 256
-UNCOPIED_RX_BUFFERS = 256  # that a client with no copier may hold
+UNCOPIED_RX_BUFFERS = 256  # that a client with no copier may hold, if there are others
 LOCAL_BUFFERS = 256  # for frames from one app to another
 RING_BYTES = 16 * KIB
 
@@ -28,6 +28,7 @@ class Shared(NamedTuple):
     driver_status: Region
     rx_status: Region
     rx_capacity: int  # of a queue that could hold every receive buffer
+    sole_client: bool  # It may hold them all, so that the device drops what it has no time for.
 
 
 def _connection(
@@ -84,8 +85,9 @@ def _add_shared(graph: Graph, networks: list[Network]) -> Shared:
         "network_rx", "services/network/rx_virt", "net_rx_virt_config_t", Priority.VIRTUALISER
     )
     tx = _add_tx_virtualiser(graph, len(networks))
+    sole_client = len(networks) == 1
     device_count = DEVICE_RX_BUFFERS + UNCOPIED_RX_BUFFERS * sum(not n.copier for n in networks)
-    count = device_count + (LOCAL_BUFFERS if len(networks) > 1 else 0)
+    count = device_count + (0 if sole_client else LOCAL_BUFFERS)
     rx_buffers = graph.hardware.add_dma_region(f"{rx.name}.buffers", count * BUFFER_BYTES)
     rx.config = {
         "clients": [],
@@ -101,11 +103,11 @@ def _add_shared(graph: Graph, networks: list[Network]) -> Shared:
     driver.config["rx"], rx.config["driver"] = _connection(graph, driver, rx, capacity)
     room_for_all = _power_of_two(CLIENT_TX_BUFFERS * len(networks))
     tx.config["driver"], driver.config["tx"] = _connection(graph, tx, driver, room_for_all)
-    if len(networks) > 1:
+    if not sole_client:
         tx.config["local"], rx.config["local"] = _connection(graph, tx, rx, LOCAL_BUFFERS)
         tx.config["rx_buffers"] = tx.dma_region(rx_buffers, writable=True)
     rx_status = _status(graph, rx, rx.config)
-    return Shared(rx, tx, rx_buffers, driver_status, rx_status, _power_of_two(count))
+    return Shared(rx, tx, rx_buffers, driver_status, rx_status, _power_of_two(count), sole_client)
 
 
 def _add_copier(graph: Graph, shared: Shared, app: App, client: Domain) -> Config:
@@ -123,6 +125,7 @@ def _add_copier(graph: Graph, shared: Shared, app: App, client: Domain) -> Confi
         "device_buffers": copier.region(shared.rx_buffers, writable=False),
         "client": to_client,
         "client_buffers": copier.region(buffers, writable=True),
+        "sole_client": shared.sole_client,
         "driver_status": copier.map(shared.driver_status, writable=False),
     }
     return {
@@ -133,8 +136,9 @@ def _add_copier(graph: Graph, shared: Shared, app: App, client: Domain) -> Confi
 
 
 def _add_direct_path(graph: Graph, shared: Shared, app: App, client: Domain) -> Config:
-    to_client, from_virtualiser = _connection(graph, shared.rx, client, UNCOPIED_RX_BUFFERS)
-    entry = {"connection": to_client, "mac": list(app.mac), "buffers_max": UNCOPIED_RX_BUFFERS}
+    held_max = shared.rx_capacity if shared.sole_client else UNCOPIED_RX_BUFFERS
+    to_client, from_virtualiser = _connection(graph, shared.rx, client, held_max)
+    entry = {"connection": to_client, "mac": list(app.mac), "buffers_max": held_max}
     shared.rx.config["clients"].append(entry)
     status = _status(graph, shared.rx, entry, f"status.{app.name}")
     return {
