@@ -1,5 +1,5 @@
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, type_check_only
 
 _Data = bytes | bytearray | memoryview
 
@@ -9,6 +9,7 @@ class File:
         self, fields: str, forms: Sequence[tuple[str, int, int, _Data | None]], version: object, /
     ) -> None: ...
 
+@type_check_only
 class Exchange:
     owner: Any
     is_open: bool
@@ -36,6 +37,7 @@ class Exchange:
     def abort(self) -> None: ...
     def take_over(self, status: int, /) -> None: ...
 
+@type_check_only
 class Log:
     def take(self, for_console: bool, /) -> str: ...
 

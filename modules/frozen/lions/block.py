@@ -24,9 +24,11 @@ class Device:
         self.readonly = bool(facts["read_only"])
 
     def readblocks(self, block: int, buffer: bytearray, offset: int = 0) -> None:
+        """Fill the buffer, from `offset` bytes into a block of BLOCK_BYTES."""
         buffer[:] = self._disk.start_read(block * BLOCK_BYTES + offset, len(buffer)).result()
 
     def writeblocks(self, block: int, buffer: bytes, offset: int = 0) -> None:
+        """Write the buffer, from `offset` bytes into a block."""
         self._disk.start_write(block * BLOCK_BYTES + offset, buffer).result()
 
     def flush(self) -> None:
@@ -34,6 +36,7 @@ class Device:
         self._disk.start_flush().result()
 
     def ioctl(self, operation: int, _: object) -> int:
+        """As MicroPython's file systems call it."""
         if operation in (_DEINITIALISE, _SYNC):
             self.flush()
         return {_BLOCK_COUNT: self.blocks, _BLOCK_SIZE: BLOCK_BYTES}.get(operation, 0)

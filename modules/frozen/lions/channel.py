@@ -48,6 +48,7 @@ class Channel:
             self._wait(started_ms, timeout)
 
     def recv(self, timeout: float | None = None) -> bytes:
+        """Wait for the next message. `for` and `async for` give each in turn."""
         started_ms = time.ticks_ms()
         while (message := self._end.take()) is None:
             self._wait(started_ms, timeout)

@@ -20,11 +20,12 @@ _LINE_CHUNK_BYTES = 256
 
 
 class File:
-    """A file that is not on one of our volumes, such as one of /rom, is used directly."""
+    """What `open` returns."""
 
     def __init__(self, raw: "_lions_fs.File", *, text: bool) -> None:
         self._raw = raw
         self._text = text
+        # A file that is not on one of our volumes, such as one of /rom, is used directly.
         self._has_jobs = hasattr(raw, "start_read")
         self._closed = False
 
@@ -43,6 +44,7 @@ class File:
         return data.decode() if self._text else data
 
     async def readline(self) -> bytes | str:
+        """Read up to and including the next newline."""
         line = b""
         while chunk := await self._read(_LINE_CHUNK_BYTES):
             end = chunk.find(b"\n") + 1
@@ -53,6 +55,7 @@ class File:
         return line.decode() if self._text else line
 
     async def write(self, data: bytes | str) -> int:
+        """Return how many bytes were written."""
         if self._has_jobs:
             return await finished(self._raw.start_write(data))
         return self._raw.write(data)
@@ -75,9 +78,11 @@ class File:
             self._raw.close()
 
     def seek(self, offset: int, whence: int = 0) -> int:
+        """Move to a byte, and return its place."""
         return self._raw.seek(offset, whence)
 
     def tell(self) -> int:
+        """Return the place, in bytes."""
         return self._raw.seek(0, 1)
 
     async def __aenter__(self) -> "File":
@@ -95,6 +100,7 @@ def _ends_mid_character(data: bytes) -> bool:
 
 
 async def open(path: str, mode: str = "r") -> File:
+    """As the built-in `open`. The file suits `async with`."""
     binary_mode = mode.replace("t", "").replace("b", "") + "b"
     if found := _lions_fs.locate(path):
         raw = await finished(found[0].start_open(found[1], binary_mode))
@@ -111,30 +117,37 @@ async def _call(name: str, path: str) -> object:
 
 
 async def stat(path: str) -> tuple[int, ...]:
+    """As `os.stat`."""
     return await _call("stat", path)  # type: ignore[return-value]
 
 
 async def statvfs(path: str) -> tuple[int, ...]:
+    """As `os.statvfs`."""
     return await _call("statvfs", path)  # type: ignore[return-value]
 
 
 async def listdir(path: str = "") -> list[str]:
+    """As `os.listdir`."""
     return [entry[0] for entry in await _call("ilistdir", path)]  # type: ignore[attr-defined]
 
 
 async def mkdir(path: str) -> None:
+    """As `os.mkdir`."""
     await _call("mkdir", path)
 
 
 async def remove(path: str) -> None:
+    """As `os.remove`."""
     await _call("remove", path)
 
 
 async def rmdir(path: str) -> None:
+    """As `os.rmdir`."""
     await _call("rmdir", path)
 
 
 async def rename(old: str, new: str) -> None:
+    """As `os.rename`. From one file system to another, it raises OSError(EXDEV)."""
     source, target = _lions_fs.locate(old), _lions_fs.locate(new)
     if not source and not target:
         os.rename(old, new)

@@ -16,11 +16,12 @@ FRAME_BYTES_MAX = 1518
 
 
 def mac() -> bytes:
+    """Return the app's MAC address."""
     return _lions_net.mac()
 
 
 def counters() -> dict[str, int]:
-    """Return the frames passed and dropped since boot. docs/python.md explains each count."""
+    """Return the frames passed and dropped since boot."""
     return _lions_net.counters()
 
 
@@ -31,6 +32,7 @@ class Claim:
         self._socket = raw
 
     def send(self, frame: bytes) -> None:
+        """Send a frame of 14 to FRAME_BYTES_MAX bytes."""
         self._socket.settimeout(None)
         self._socket.send(frame)
 
@@ -53,6 +55,7 @@ class Claim:
                     raise
 
     def close(self) -> None:
+        """Give the EtherType back. The end of a `with` does that too."""
         self._socket.close()
 
     def __enter__(self) -> "Claim":

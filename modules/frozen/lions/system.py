@@ -47,6 +47,7 @@ def restart(name: str, after_us: int = 0) -> None:
 
 
 def transmit_policy() -> str:
+    """Return the one of TRANSMIT_POLICIES that is in force."""
     status = _lions_system.status(_id("network_tx"))
     if not status or not status[7]:
         raise OSError(errno.EACCES, 'the policy is fixed: no app has system = "control"')
@@ -68,6 +69,7 @@ class Meter:
         self._used_us: dict[str, int] = {}
 
     def read(self) -> list[tuple[Domain, float]]:
+        """Return each domain, with its share in percent."""
         found = domains()
         now_us = _lions_timer.time_ns() // 1000
         elapsed_us = max(now_us - self._read_us, 1)

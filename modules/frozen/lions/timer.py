@@ -21,6 +21,7 @@ async def sleep_until(deadline_ns: int) -> None:
 
 
 async def sleep_ns(delay_ns: int) -> None:
+    """Return after the delay, which is not rounded to milliseconds."""
     await sleep_until(time_ns() + delay_ns)
 
 

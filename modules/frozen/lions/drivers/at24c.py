@@ -42,6 +42,7 @@ class AT24C:
         return pieces
 
     def read(self, offset: int, length: int) -> bytes:
+        """Return any part of the memory."""
         return b"".join(
             self._i2c.readfrom_mem(address, start, stop - start, addrsize=self._offset_bits)
             for address, start, stop in self._pieces(offset, length, _READ_BYTES_MAX)

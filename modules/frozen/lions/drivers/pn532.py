@@ -107,6 +107,7 @@ class PN532:
         return answer
 
     def firmware_version(self) -> tuple[int, int]:
+        """Return the version and the revision."""
         answer = self.call(_GET_FIRMWARE_VERSION)
         return answer[1], answer[2]
 

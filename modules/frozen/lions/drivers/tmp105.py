@@ -44,6 +44,7 @@ class TMP105:
         return _celsius(low), _celsius(high)
 
     def set_limits(self, low: float, high: float) -> None:
+        """Set where the ALERT pin goes off and comes on, in degrees Celsius."""
         if not -128 <= low <= high <= 127.9375:
             raise ValueError("the limits must be in order, and from -128 to 127.9375")
         for register, celsius in ((_LOW_LIMIT, low), (_HIGH_LIMIT, high)):

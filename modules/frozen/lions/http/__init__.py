@@ -1,4 +1,4 @@
-"""The HTTP/1.1 server, for Microdot apps and static sites. docs/web.md lists its options.
+"""The HTTP/1.1 server, for Microdot apps and static sites.
 
 lions.http.serve(app, port=80)
 lions.http.serve(static="site")

@@ -139,8 +139,8 @@ async def answer(
             _VERSIONS[minor],
             fields,
             b"",
-            stream,
-            (stream, stream),
+            stream,  # type: ignore[arg-type]
+            (stream, stream),  # type: ignore[arg-type]
             scheme="https" if secure else None,
         )
     except ValueError:  # for text that is not UTF-8, or a bad escape

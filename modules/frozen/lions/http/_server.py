@@ -166,12 +166,14 @@ class Server:
                 exchange.abort()
 
     def counters(self) -> dict[str, int]:
+        """Return the counts that the metrics page shows."""
         counters = self._native.counters()
         counters["log_lines_dropped"] += self._log.lines_lost if self._log else 0
         counters["heap_used"], counters["heap_free"] = _lions_app.heap()
         return counters
 
     def clear_cache(self) -> None:
+        """Forget every cached file."""
         self._native.clear_cache()
 
     def _stop_listening(self) -> None:
@@ -200,4 +202,5 @@ class Server:
             self._log.stop()
 
     async def wait_closed(self) -> None:
+        """Return once the server is closed and its last connection has ended."""
         await self._closed.wait()

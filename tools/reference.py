@@ -1,0 +1,148 @@
+"""Writes docs/lions.md from the sources of `lions`. A test fails if that page is out of date."""
+
+import ast
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from lionpy.places import ROOT
+
+FROZEN = ROOT / "modules/frozen"
+PAGE = ROOT / "docs/lions.md"
+SIGNATURE_CHARACTERS_MAX = 130
+
+HEAD = """\
+# The `lions` package
+
+<!-- `make fmt` writes this page from the docstrings in modules/frozen/lions. -->
+"""
+INTRODUCTION = """\
+Each module loads on first use, or by `from lions import timer`. Your editor can know
+[their types](install.md#editors).
+"""
+
+# Where each module, or package of modules, is explained.
+TOPICS = {
+    "lions.block": "[Storage](storage.md)",
+    "lions.channel": "[Channels](many-apps.md#channels)",
+    "lions.display": "[The display](devices.md#the-display)",
+    "lions.drivers": "[I2C](devices.md#machinei2c)",
+    "lions.entropy": "[Entropy](boards.md#entropy)",
+    "lions.fs": "[Storage](storage.md#lionsfs)",
+    "lions.http": "[The web server](web.md)",
+    "lions.net": "[Python on the board](python.md#lionsnet)",
+    "lions.system": "[Many apps](many-apps.md#lionssystem)",
+}
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+Definition = Function | ast.ClassDef
+
+
+def _prose(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _parameters(function: Function) -> str:
+    arguments = function.args
+    arguments.args = [each for each in arguments.args if each.arg != "self"]
+    for each in ast.walk(arguments):
+        if isinstance(each, ast.arg):
+            each.annotation = None
+    text = ast.unparse(arguments).replace("'", '"')
+    text = re.sub(r"(?<=address=)\d+", lambda number: hex(int(number[0])), text)
+    if len(text) > SIGNATURE_CHARACTERS_MAX:
+        return text.partition("*")[0] + "**options"
+    return text
+
+
+def _call(owner: str, function: Function) -> str:
+    returns = ast.unparse(function.returns).strip("'") if function.returns else "None"
+    text = f"{owner}{function.name}({_parameters(function)})"
+    text += "" if returns == "None" else f" -> {returns}"
+    return f"await {text}" if isinstance(function, ast.AsyncFunctionDef) else text
+
+
+def _meaning(definition: Definition, beside: list[str]) -> str:
+    text = _prose(ast.get_docstring(definition) or "")
+    name = definition.name
+    if isinstance(definition, ast.AsyncFunctionDef) and name[0] == "a" and name[1:] in beside:
+        return f"As `{name[1:]}`. {text}".strip()
+    if not text:
+        raise ValueError(f"{name}, at line {definition.lineno}, needs a docstring")
+    return text
+
+
+def _attributes(constructor: Function) -> list[str]:
+    assigned = [
+        node.attr
+        for node in ast.walk(constructor)
+        if isinstance(node, ast.Attribute)
+        and isinstance(node.ctx, ast.Store)
+        and ast.unparse(node.value) == "self"
+    ]
+    return sorted({name for name in assigned if not name.startswith("_")})
+
+
+def _class_rows(definition: ast.ClassDef) -> Iterator[tuple[str, str]]:
+    methods = {each.name: each for each in definition.body if isinstance(each, Function)}
+    meaning, parameters = _meaning(definition, []), ""
+    if constructor := methods.get("__init__"):
+        parameters = _parameters(constructor)
+        if attributes := _attributes(constructor):
+            meaning += f" Attributes: {', '.join(f'`{name}`' for name in attributes)}."
+    yield f"{definition.name}({parameters})", meaning
+    for name, method in methods.items():
+        if not name.startswith("_"):
+            yield _call(".", method), _meaning(method, list(methods))
+
+
+def _rows(module: ast.Module) -> Iterator[tuple[str, str]]:
+    classes = {each.name: each for each in module.body if isinstance(each, ast.ClassDef)}
+    for node in module.body:
+        match node:
+            case ast.ImportFrom(module=str(source), names=names):
+                for name in (each.name for each in names if each.asname == each.name):
+                    body = ast.parse((FROZEN / f"{source.replace('.', '/')}.py").read_text()).body
+                    found = [each for each in body if getattr(each, "name", "") == name]
+                    yield from _rows(ast.Module(found, []))
+            case ast.ClassDef(name=name) if not name.startswith("_"):
+                yield from _class_rows(node)
+            case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name) if name[0] != "_":
+                yield _call("", node), _meaning(node, [])
+            case ast.Assign([ast.Name(name)], value) if name[0] != "_" and name != "TYPE_CHECKING":
+                maker = ast.unparse(value.func) if isinstance(value, ast.Call) else ""
+                if maker in classes:
+                    yield name, _meaning(classes[maker], [])
+                else:
+                    yield name, "`" + ast.unparse(value).replace("'", '"') + "`"
+
+
+def _section(path: Path) -> str:
+    name = ".".join(path.relative_to(FROZEN).with_suffix("").parts).removesuffix(".__init__")
+    module = ast.parse(path.read_text())
+    summary = _prose((ast.get_docstring(module) or "").partition("\n\n")[0])
+    try:
+        rows = [f"| `{call}` | {meaning} |" for call, meaning in _escaped(_rows(module))]
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+    if name == "lions":
+        return f"{summary}\n{INTRODUCTION}"
+    if not rows:
+        return ""
+    topic = TOPICS.get(".".join(name.split(".")[:2]))
+    lines = ["", f"## `{name}`", "", summary + (f" See {topic}." if topic else ""), ""]
+    return "\n".join([*lines, "| name | meaning |", "| --- | --- |", *rows, ""])
+
+
+def _escaped(rows: Iterator[tuple[str, str]]) -> list[list[str]]:
+    return [[cell.replace("|", "\\|") for cell in row] for row in rows]
+
+
+def reference() -> str:
+    paths = sorted((FROZEN / "lions").rglob("*.py"))
+    public = [path for path in paths if path.stem == "__init__" or not path.stem.startswith("_")]
+    return HEAD + "".join(map(_section, public))
+
+
+if __name__ == "__main__":
+    PAGE.write_text(reference())
