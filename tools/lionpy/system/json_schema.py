@@ -1,7 +1,7 @@
 """The JSON Schema of system.toml, for editors. pydantic derives it from the model.
 
 Added here is what pydantic cannot see: the forms that each of our parsers takes, and the words of
-keys.toml. The schema never refuses a file that the model takes.
+keys.toml. Where a form cannot be put exactly, the schema is the more lenient.
 """
 
 import json
@@ -34,12 +34,14 @@ def _either(*forms: Schema) -> Schema:
 
 
 _SWITCH = {"type": "boolean"}
+_NATURAL = {"type": "integer", "minimum": 0}
+_I2C_ADDRESS = _whole(ADDRESSES[0], ADDRESSES[-1])
 _BYTE = "(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
 _IPV4 = rf"(?:{_BYTE}\.){{3}}{_BYTE}"
 
-# By the name of a parser's function, within this package.
+# By the name of a parser's function, and of its module.
 FORMS: dict[str, Schema] = {
-    "values.parse_name": _text("[A-Za-z0-9][A-Za-z0-9_-]{0,31}"),
+    "values.parse_name": _either(_text("[A-Za-z0-9][A-Za-z0-9_-]{0,31}"), _NATURAL),
     "values.parse_address": _text(_IPV4),
     "values.parse_interface": _text(f"dhcp|{_IPV4}(?:/[0-9.]+)?"),
     "values.parse_mac": _text("[0-9a-fA-F][02468aceACE](?::[0-9a-fA-F]{2}){5}"),
@@ -47,12 +49,17 @@ FORMS: dict[str, Schema] = {
     "values.parse_mount_point": {"type": "string", "pattern": "^/"},
     "values.parse_partition": _either({"enum": ["auto", "whole"]}, _whole(1, 128)),
     "values.parse_nfs_url": {"type": "string", "pattern": "^nfs://[A-Za-z0-9.:-]+/"},
-    "roots.parse_roots": _either(_SWITCH, {"type": "string"}),
-    "chips.parse_address": _whole(ADDRESSES[0], ADDRESSES[-1]),
-    "chips.parse_chip": _text("(?:[a-z][a-z0-9_-]*@)?(?:[1-6]:)?[0-9][0-9a-fA-FxX]*(?:,.+)?"),
-    "peripherals.parse_pin": _either({"type": "integer", "minimum": 0}, {"type": "string"}),
+    "roots.parse_roots": _either(_SWITCH, {"type": "string", "minLength": 1}),
+    "chips.parse_address": _I2C_ADDRESS,
+    "chips.parse_chip": _either(
+        _text("(?:[a-z][a-z0-9_-]*@)?(?:[1-6]:)?[0-9][0-9a-fA-FxX]*(?:,.+)?"), _I2C_ADDRESS
+    ),
+    "peripherals.parse_pin": _either(_NATURAL, {"type": "string"}),
     "updates._parse_public_key": _text("[A-Za-z0-9+/]{122}=="),
     "updates._parse_partition": _either({"const": "whole"}, _whole(1, 128)),
+    "keys._parse_requirement": _text("[A-Za-z0-9][A-Za-z0-9._-]* *== *[0-9][A-Za-z0-9.!+_-]*"),
+    "keys._parse_url": {"type": "string", "pattern": "^https?://"},
+    "keys._parse_sha256": _text("[0-9a-fA-F]{64}"),
     "supervision.parse_rate": _text("[1-9][0-9]{0,3} ?[kMG]bit(?:/s)?"),
     "supervision._parse_share": _text("(?:100|[1-9][0-9]?) ?%"),
     "supervision._parse_period": _text("[0-9]{1,4} ?(?:ms|s)"),
@@ -61,6 +68,7 @@ FORMS: dict[str, Schema] = {
 # What else a key may be, given the schema of its full form.
 SHORTHANDS: dict[str, Callable[[Schema], Schema]] = {
     "table.table_or_switch": lambda table: _either(table, _SWITCH),
+    "keys.from_text": lambda table: _either({"type": "string"}, table),
     "table.tables": lambda tables: _either(tables["items"], tables),
     "table.tables_or_switch": lambda tables: _either(tables["items"], tables, _SWITCH),
 }
@@ -84,6 +92,10 @@ class _Generator(GenerateJsonSchema):
     def function_before_schema(self, schema: Any) -> Schema:
         shorthand = SHORTHANDS.get(_name(schema["function"]["function"]))
         return shorthand(self.generate_inner(schema["schema"])) if shorthand else {}
+
+    def function_after_schema(self, schema: Any) -> Schema:
+        narrower = FORMS.get(_name(schema["function"]["function"]), {})
+        return self.generate_inner(schema["schema"]) | narrower
 
     def nullable_schema(self, schema: Any) -> Schema:
         """TOML has no null."""
