@@ -1,13 +1,13 @@
 """Apps in C: their own sources, c-runtime/, and the port's network stack with no interpreter."""
 
-import subprocess
+from collections.abc import Sequence
 from pathlib import Path
 
 from lionpy.build.libraries import libraries
 from lionpy.build.ninja_file import NinjaFile
+from lionpy.build.own_code import own_flags, own_sources, run_compiler
 from lionpy.build.sources import source
-from lionpy.build.variant import Variant, compiler
-from lionpy.messages import UserError, emit
+from lionpy.build.variant import Variant
 from lionpy.places import ROOT
 
 RUNTIME = ROOT / "c-runtime"
@@ -34,17 +34,13 @@ def add_c_runtime(plan: NinjaFile, variant: Variant, port: list[str], common: li
     plan.link(OBJECT, [*own, *objects, *common], [*target, "-r", "-nostdlib", "-Wl,--unique"])
 
 
-def build_c_app(variant: Variant, folder: Path, output: Path) -> None:
+def build_c_app(variant: Variant, folder: Path, output: Path, more: Sequence[Path] = ()) -> None:
+    """`more` is further files or folders of C."""
     from lionpy.build.programs import plan_programs  # which imports this module
 
     plan_programs(variant, nfs=False).build([OBJECT], f"for {variant.name}")
-    checks = [flag for flag in variant.own_flags if not flag.startswith("-W")]
-    command: list[str | Path] = [compiler(), *app_flags(variant), *checks, "-Wall", f"-I{folder}"]
+    places = [folder.resolve(), *more]
+    command: list[str | Path] = [*app_flags(variant), *own_flags(variant, places)]
     command += ["-Wno-deprecated-non-prototype"]  # posix.h must suit either form of main
-    command += [*sorted(folder.resolve().rglob("*.c")), variant.folder / OBJECT, *variant.libraries]
-    command += [*variant.link_flags, "-o", output]
-    done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
-    if done.stderr:
-        emit(done.stderr.rstrip())
-    if done.returncode != 0:
-        raise UserError(f"could not compile the C app in {folder}")
+    command += [*own_sources(places), variant.folder / OBJECT, *variant.libraries]
+    run_compiler([*command, *variant.link_flags, "-o", output], f"the C app in {folder}")
