@@ -1,37 +1,29 @@
 """What `lionpy keygen` and `lionpy deploy` do."""
 
-import queue
-import re
 import threading
 import time
-import tomllib
 from argparse import Namespace
 from pathlib import Path
 
 from lionpy.bundle import pack_bundle
 from lionpy.deploy.fixed import Fixed, fixed_digests
-from lionpy.deploy.keys import load_key, make_key, public_text
+from lionpy.deploy.fleet import update_boards
+from lionpy.deploy.keygen import turn_updates_on
+from lionpy.deploy.keys import load_key
 from lionpy.deploy.secret import key_text_in
-from lionpy.deploy.sending import Address, NoAnswerError, parse_boards, send_update
+from lionpy.deploy.sending import Address, parse_boards
 from lionpy.deploy.update_file import Label, pack_update, title_of
 from lionpy.messages import UserError, say
 from lionpy.system import targets
 from lionpy.system.model import System
 from lionpy.system.problems import nearest
 from lionpy.system.update_checks import updated_apps
-from lionpy.system.updates import PORT, VERSION_MAX
+from lionpy.system.updates import VERSION_MAX
 from lionpy.system.values import MIB, format_size
+from lionpy.watch.changes import saved_systems
 
-BOARDS_AT_ONCE = 16
 FILE_BYTES_MAX = 65 * MIB
 FAILED_STATUS = 1
-_TABLE = """
-# For `lionpy deploy`. This is the public key; the private one is in no file of the project.
-[updates]
-system = "{name}"
-key = "{key}"
-{disk}network = {{ forward = ["{port}:{port}"] }}
-"""
 
 
 def _system_file(target: Path) -> Path:
@@ -41,40 +33,19 @@ def _system_file(target: Path) -> Path:
     return path
 
 
-def _free_disk(system: System) -> str:
-    """A line that keeps the updater off the apps' blocks."""
-    taken = [disk for app in system.apps for disk in app.settings.disk]
-    for device in (n for n in range(1, 5) if f"block{n}" in system.board.devices):
-        partitions = [disk.partition for disk in taken if disk.device == device]
-        if not partitions:
-            return f"disk = {{ device = {device} }}\n" if device > 1 else ""
-        if all(isinstance(each, int) for each in partitions):
-            free = min(set(range(1, len(partitions) + 2)) - set(partitions))
-            return f"disk = {{ device = {device}, partition = {free} }}\n"
-    raise UserError("updates need a partition; give each app's disk a partition by number")
-
-
 def keygen(options: Namespace) -> int:
-    path = _system_file(options.target)
-    system = targets.system_for_target(path, targets.Request(None))
-    if "updates" in tomllib.loads(path.read_text(encoding="utf-8-sig")):
-        raise UserError(f"{path} has a key already; for a new one, first remove its [updates]")
-    disk = _free_disk(system)
-    name = re.sub(r"[^A-Za-z0-9]+", "-", path.resolve().parent.name).strip("-")[:32] or "system"
-    ending = "\r\n" if b"\r\n" in path.read_bytes() else "\n"
-    with path.open("a", encoding="utf-8", newline=ending) as file:
-        key, place = make_key(options.key)
-        file.write(_TABLE.format(name=name, key=public_text(key), disk=disk, port=PORT))
-    say(f"wrote the private key to {place}; back it up, and share it only with those who deploy")
-    say(f"added [updates] to {path}; boards that are flashed from now on take them")
+    turn_updates_on(_system_file(options.target), options.key)
     return 0
 
 
-def _make_updates(options: Namespace) -> list[bytes]:
-    path = _system_file(options.target)
-    system = targets.system_for_target(path, targets.Request(options.board))
+def _load(options: Namespace) -> System:
+    request = targets.Request(options.board, release=True)
+    return targets.system_for_target(_system_file(options.target), request)
+
+
+def _make_updates(system: System, options: Namespace) -> list[bytes]:
     if not (settings := system.updates):
-        raise UserError(f"{path} has no [updates]; `lionpy keygen {options.target}` adds them")
+        raise UserError(f"this system has no [updates]; `lionpy keygen {options.target}` adds them")
     names = updated_apps(settings, {app.name: app.settings for app in system.apps})
     for name in sorted(set(options.app) - set(names)):
         raise UserError(f'this system updates no app "{name}"; {nearest(name, names)}')
@@ -100,7 +71,7 @@ def _make_updates(options: Namespace) -> list[bytes]:
 
 def _read_update(options: Namespace) -> bytes:
     path: Path = options.target
-    for name in ("app", "key", "out", "version", "anyway", "board"):
+    for name in ("app", "key", "out", "version", "anyway", "board", "watch"):
         if getattr(options, name):
             raise UserError(f"{path} is signed already, so --{name} cannot change it")
     if path.stat().st_size > FILE_BYTES_MAX:
@@ -110,39 +81,17 @@ def _read_update(options: Namespace) -> bytes:
     return path.read_bytes()
 
 
-def _update_board(board: Address, updates: list[bytes]) -> bool:
-    """An app that fails ends its board's turn, since those after it may depend on it."""
-    for update in updates:
-        title = f"{board}: {title_of(update) or 'the file'}"
+def _deploy_each_save(boards: list[Address], options: Namespace) -> None:
+    """Until it is interrupted."""
+    if options.out or options.version is not None:
+        raise UserError("--watch makes many updates, so it takes neither --out nor --version")
+    first = _load(options)
+    _make_updates(first, options)  # A missing key, say, ends it at once.
+    for system in saved_systems(first, options.target, lambda: _load(options), threading.Event()):
         try:
-            answer = send_update(board, update, lambda: say(f"{title}: on trial"))  # noqa: B023
-        except NoAnswerError as error:
-            print(f"{title}: failed: {error}\n", end="", flush=True)
-            return False
-        print(f"{title}: {answer}\n", end="", flush=True)
-        if not answer.is_success:
-            return False
-    return True
-
-
-def _update_boards(boards: list[Address], updates: list[bytes]) -> list[Address]:
-    """Return those that failed. The threads are daemons, so that Ctrl-C waits for no board."""
-    waiting = queue.SimpleQueue[Address | None]()
-    for board in (*boards, *[None] * BOARDS_AT_ONCE):
-        waiting.put(board)
-    updated = set()
-
-    def work() -> None:
-        while board := waiting.get():
-            if _update_board(board, updates):
-                updated.add(board)
-
-    workers = [threading.Thread(target=work, daemon=True) for _ in boards[:BOARDS_AT_ONCE]]
-    for worker in workers:
-        worker.start()
-    for worker in workers:
-        worker.join()
-    return [board for board in boards if board not in updated]
+            update_boards(boards, _make_updates(system, options))
+        except (UserError, OSError) as error:
+            say(f"error: {error}")
 
 
 def deploy(options: Namespace) -> int:
@@ -155,12 +104,10 @@ def deploy(options: Namespace) -> int:
     if options.out and key_text_in(options.out):
         raise UserError(f"{options.out} is a private key, and a key is never overwritten")
     is_signed = target.is_file() and target.suffix not in (".toml", ".py")
-    updates = [_read_update(options)] if is_signed else _make_updates(options)
+    if options.watch and not is_signed:
+        _deploy_each_save(boards, options)
+    updates = [_read_update(options)] if is_signed else _make_updates(_load(options), options)
     if options.out:
         options.out.write_bytes(updates[0])
         say(f"wrote {options.out}: {title_of(updates[0])}")
-    if failed := _update_boards(boards, updates):
-        if len(boards) > 1:
-            say(f"{len(failed)} of {len(boards)} boards failed: {' '.join(map(str, failed))}")
-        return FAILED_STATUS
-    return 0
+    return 0 if update_boards(boards, updates) else FAILED_STATUS

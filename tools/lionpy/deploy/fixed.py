@@ -9,13 +9,15 @@ from pydantic import BaseModel
 
 from lionpy.places import ROOT
 from lionpy.system import schema
+from lionpy.system.files import is_dropping
 from lionpy.system.model import System
+from lionpy.system.own_code import OwnDevice
 from lionpy.system.updates import RECEIVER
 
 DIGEST_BYTES = 8
 # Keys that choose what goes into a bundle, or that only the emulator reads.
 _NOT_IN_THE_IMAGE = {
-    schema.App: {"source", "gzip", "exclude", "dependencies", "compile", "native", "roots"},
+    schema.App: {"source", "gzip", "exclude", "dependencies", "native", "roots"},
     schema.Network: {"forward"},
     schema.Disk: {"contents"},
     schema.Updates: {"key", "min_version"},
@@ -71,7 +73,13 @@ def _contents(files: Mapping[str, Path | bytes]) -> list[tuple[str, bytes]]:
 
 def _sources(folders: Iterable[Path], *endings: str) -> list[object]:
     return [
-        _contents({str(p.relative_to(top)): p for p in top.rglob("*") if p.suffix in endings})
+        _contents(
+            {
+                str(p.relative_to(top)): p
+                for p in (top, *top.rglob("*"))
+                if p.suffix in endings and not is_dropping(p)
+            }
+        )
         for top in folders
     ]
 
@@ -88,6 +96,10 @@ def fixed_digests(system: System) -> bytes:
         _sources((app.c_folder for app in apps if app.c_folder), ".c", ".h"),
         [app.roots for app in apps if isinstance(app.settings.roots, str)],
     ]
+    devices = system.board.devices.values()
+    own = [Path(place) for app in apps for place in app.settings.native]
+    own += [device.source for device in devices if isinstance(device, OwnDevice)]
+    native += [_sources(own, ".c", ".h")]
     networks = [updates.network, *(app.settings.network for app in apps)]
     addresses = [str(getattr(each, key)) for each in networks if each for key in _ADDRESSES]
     runtime = _sources((ROOT / folder for folder in _RUNTIME), ".c", ".h", ".py")

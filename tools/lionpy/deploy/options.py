@@ -20,4 +20,5 @@ def add_deploy_options(parser: argparse.ArgumentParser) -> None:
     add("--out", type=Path, metavar="FILE", help="write the signed update, to send later")
     add("--version", type=int, metavar="N", help="default: the milliseconds since 1970")
     add("--anyway", action="store_true", help="even if system.toml or native code has changed")
+    add("--watch", action="store_true", help="deploy again whenever a file is saved")
     add("--board", metavar="NAME", help="the kind of board; default: the system file's")

@@ -1,0 +1,49 @@
+"""Takes updates to a list of boards, several at once, and prints what becomes of each."""
+
+import functools
+import queue
+import threading
+
+from lionpy.deploy.sending import Address, NoAnswerError, send_update
+from lionpy.deploy.update_file import title_of
+from lionpy.messages import say
+
+BOARDS_AT_ONCE = 16
+
+
+def _update_board(board: Address, updates: list[bytes]) -> bool:
+    """An app that fails ends its board's turn, since those after it may depend on it."""
+    for update in updates:
+        title = f"{board}: {title_of(update) or 'the file'}"
+        try:
+            answer = send_update(board, update, functools.partial(say, f"{title}: on trial"))
+        except NoAnswerError as error:
+            print(f"{title}: failed: {error}\n", end="", flush=True)
+            return False
+        print(f"{title}: {answer}\n", end="", flush=True)
+        if not answer.is_success:
+            return False
+    return True
+
+
+def update_boards(boards: list[Address], updates: list[bytes]) -> bool:
+    """Return whether all took them. The threads are daemons, so that Ctrl-C waits for no board."""
+    waiting = queue.SimpleQueue[Address | None]()
+    for board in (*boards, *[None] * BOARDS_AT_ONCE):
+        waiting.put(board)
+    updated = set()
+
+    def work() -> None:
+        while board := waiting.get():
+            if _update_board(board, updates):
+                updated.add(board)
+
+    workers = [threading.Thread(target=work, daemon=True) for _ in boards[:BOARDS_AT_ONCE]]
+    for worker in workers:
+        worker.start()
+    for worker in workers:
+        worker.join()
+    failed = [str(board) for board in boards if board not in updated]
+    if failed and len(boards) > 1:
+        say(f"{len(failed)} of {len(boards)} boards failed: {' '.join(failed)}")
+    return not failed
