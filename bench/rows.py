@@ -59,6 +59,7 @@ CURVES = {
     "overload-file": Curve("New visitors for a 1 KiB file", "times capacity", by_rate=True),
     "overload-route": Curve("New visitors for a Microdot route", "times capacity", by_rate=True),
     "overload-udp": Curve("UDP echo in C", "times capacity", by_rate=True),
+    "overload-shared": Curve("UDP echo in C, beside an idle app", "times capacity", by_rate=True),
 }
 
 
@@ -143,6 +144,9 @@ def _c_server_rows() -> Iterator[Row]:
     for multiple in OVERLOADS:
         flood = partial(DatagramFlood, multiple=multiple)
         yield _point("overload-udp", multiple, CEcho(), TAP, flood)
+    for multiple in OVERLOADS:
+        flood = partial(DatagramFlood, multiple=multiple)
+        yield _point("overload-shared", multiple, CEcho(apps=2), TAP, flood)
     inward, outward = partial(Transfer, from_guest=False), partial(Transfer, from_guest=True)
     yield Row("iperf-in", "iperf3 to the guest, a MiB", Iperf(), TAP, inward, 0.7)
     yield Row("iperf-out", "iperf3 from the guest, a MiB", Iperf(), TAP, outward, 0.7)
