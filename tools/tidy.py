@@ -41,6 +41,8 @@ def main() -> int:
         if path not in commands and '#include "py/' in path.read_text():
             commands[path] = like_the_port(path, commands)
         flags = app_flags(hosted) if "apps" in path.relative_to(ROOT).parts else hosted.flags
+        if path.parent.name == "riscv64":  # The rest is the same as on Arm.
+            flags = board_variant(load_board("qemu_virt_riscv64"), None).flags
         arguments = " ".join(["cc", *flags, f"-isystem{source('llhttp')}/include", "-c", str(path)])
         commands.setdefault(path, {"directory": str(ROOT), "file": str(path), "command": arguments})
     (ROOT / "compile_commands.json").write_text(json.dumps([commands[path] for path in ours]))

@@ -102,6 +102,7 @@ class HostedKernel:
                     str(folder / SYSTEM_FILE),
                 ]
                 command += ["--qtest", str(qtest.fileno()), "--tool", str(far_relay.fileno())]
+                command += ["--first-irq", str(emulator(self._board).first_irq)]
                 command += ["--interrupt-controller"]
                 command += [_find_interrupt_controller(self._around.qemu, controller)]
                 command += [
