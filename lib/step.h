@@ -30,12 +30,17 @@ static unsigned step_count;
 
 static inline void step_add(void *word, uint32_t value, uint32_t bytes)
 {
-    step_page->stores[step_count++] = (step_store_t){word, value, bytes};
+    /* Field by field: a whole volatile structure would be copied by way of the stack. */
+    volatile step_store_t *store = &step_page->stores[step_count++];
+    store->word = word;
+    store->value = value;
+    store->bytes = bytes;
 }
 
 /* In order, and each after all that was written before it: so a store can publish a slot. */
 static inline void step_carry_out(unsigned count)
 {
+#pragma clang loop unroll(disable)
     for (const volatile step_store_t *store = step_page->stores; count > 0; count--, store++) {
         if (store->bytes == sizeof(uint16_t)) {
             __atomic_store_n((uint16_t *)store->word, store->value, __ATOMIC_RELEASE);
