@@ -11,6 +11,7 @@ from lionpy.build.programs import build_programs, file_name
 from lionpy.build.variant import Variant, hardened
 from lionpy.description import write_description
 from lionpy.elf import Program
+from lionpy.fit import check_fit, image_refusal, memory_refusal
 from lionpy.messages import UserError
 from lionpy.sdk import CONFIGURATION, SMP_CONFIGURATION, board_folder
 from lionpy.system.own_code import OwnDevice
@@ -42,7 +43,7 @@ def _gather_programs(graph: Graph, variant: Variant, folder: Path) -> None:
             places = native.get(domain.name, ())
             if domain.c_folder:
                 if (first := c_apps.setdefault((own.name, domain.c_folder, places), path)) == path:
-                    build_c_app(own, domain.c_folder, path)
+                    build_c_app(own, domain.c_folder, path, places)
                 else:
                     shutil.copy(first, path)
             elif places:
@@ -79,6 +80,7 @@ def _map_choice(graph: Graph, domain: Domain, path: Path, entry: int, *, hosted:
 
 def assemble(graph: Graph, variant: Variant, folder: Path) -> None:
     """Write the description, the programs and the regions' data; and for seL4, their image."""
+    check_fit(graph)
     _gather_programs(graph, variant, folder)
     if variant.sdk:
         for path in folder.glob("*.elf"):
@@ -98,9 +100,8 @@ def assemble(graph: Graph, variant: Variant, folder: Path) -> None:
     command += ["--board", graph.board.name, "--config", configuration, "--output", IMAGE_FILE]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
     if "Overlapping regions" in done.stderr:
-        raise UserError(
-            f"the apps' files do not fit below where {graph.board.name} loads its image;"
-            " keep large files on a disk"
-        )
+        raise image_refusal(graph)
+    if "ran out of untypeds" in done.stderr:
+        raise memory_refusal(graph)
     if done.returncode != 0:
         raise UserError(f"the Microkit tool refused the system: {done.stderr.strip()}")

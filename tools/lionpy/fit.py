@@ -1,0 +1,69 @@
+"""Whether a system fits its board. Microkit's tool has the last word, but only seL4 has that."""
+
+import zlib
+from collections.abc import Mapping
+
+from lionpy.messages import UserError
+from lionpy.system.values import MIB
+from lionpy.wiring.graph import Graph
+
+# The least that the kernel, its loader and the programs take.
+SYSTEM_BYTES_MIN = 4 * MIB
+PARTS_SHOWN = 3
+
+
+def _mib(size: int) -> str:
+    return f"{size / MIB:,.1f} MiB"
+
+
+def _largest(sizes: Mapping[str, int]) -> str:
+    names = sorted(sizes, key=lambda name: -sizes[name])[:PARTS_SHOWN]
+    return ", ".join(f"{name} {_mib(sizes[name])}" for name in names if sizes[name] > MIB / 20)
+
+
+def _image_room(graph: Graph) -> int:
+    return graph.board.memory.loader_address - graph.board.memory.kernel_address
+
+
+def _memory_room(graph: Graph) -> int:
+    memory = graph.board.memory
+    return memory.address + memory.bytes - memory.kernel_address
+
+
+def _compressed(graph: Graph) -> dict[str, int]:
+    return {each.name: len(zlib.compress(each.prefill)) for each in graph.regions if each.prefill}
+
+
+def _in_memory(graph: Graph) -> dict[str, int]:
+    """Registers and memory for DMA have places of their own."""
+    return {each.name: each.size for each in graph.regions if each.physical_address is None}
+
+
+def image_refusal(graph: Graph, sizes: Mapping[str, int] | None = None) -> UserError:
+    sizes = sizes or _compressed(graph)
+    return UserError(
+        f"the image is too big for {graph.board.name}, which has {_mib(_image_room(graph))} for it:"
+        f" the files take {_mib(sum(sizes.values()))} compressed ({_largest(sizes)}),"
+        f" and the kernel and programs over {_mib(SYSTEM_BYTES_MIN)}"
+        "\n  fix: keep large files on a disk, or leave them out with `exclude`"
+    )
+
+
+def memory_refusal(graph: Graph) -> UserError:
+    sizes = _in_memory(graph)
+    return UserError(
+        f"the system is too big for {graph.board.name}, which has {_mib(_memory_room(graph))} of"
+        f" memory: beside its image it needs {_mib(sum(sizes.values()))} ({_largest(sizes)}, ...)"
+        "\n  fix: make heaps or RAM disks smaller, or have fewer apps"
+    )
+
+
+def check_fit(graph: Graph) -> None:
+    """It refuses only what Microkit's tool would."""
+    room = _image_room(graph) - SYSTEM_BYTES_MIN
+    if sum(len(each.prefill or b"") for each in graph.regions) > room:  # Compressing is slow.
+        sizes = _compressed(graph)
+        if sum(sizes.values()) > room:
+            raise image_refusal(graph, sizes)
+    if sum(_in_memory(graph).values()) + SYSTEM_BYTES_MIN > _memory_room(graph):
+        raise memory_refusal(graph)
