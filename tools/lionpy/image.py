@@ -5,6 +5,7 @@ import subprocess
 from collections import defaultdict
 from pathlib import Path
 
+from lionpy import bss
 from lionpy.build.c_apps import build_c_app
 from lionpy.build.native import build_driver, build_with_modules
 from lionpy.build.programs import build_programs, file_name
@@ -90,6 +91,8 @@ def assemble(graph: Graph, variant: Variant, folder: Path) -> None:
             if choice != domain.program:
                 path = folder / file_name(choice)
                 _map_choice(graph, domain, path, entry_of(choice), hosted=not variant.sdk)
+    if variant.sdk:
+        bss.move_to_regions(graph, folder)
     description = write_description(graph, folder)
     if not variant.sdk:
         return
