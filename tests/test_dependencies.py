@@ -147,9 +147,7 @@ def test_the_manuals_example_runs(kernel, server, tmp_path):
     text = (
         (ROOT / "docs/building.md").read_text().split("```toml dependencies\n")[1].split("```")[0]
     )
-    text = text.replace("https://example.com", server.url).replace(
-        "9f86...", sha256(SERVED["/one.py"])
-    )
+    text = text.replace("https://example.com", server.url)
     main = "import util, units, one; print(units.NAME, one.NAME, open('site/a.css').read())"
     files = {
         "my/system.toml": text,

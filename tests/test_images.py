@@ -150,13 +150,13 @@ def test_an_image_that_is_too_big_is_refused_with_its_sizes(kernel, tmp_path):
         )
 
     # Only Microkit's tool can tell that the smaller is too big.
-    for size in (13, 11.5) if kernel[1] == "sel4" else (13,):
+    for size in (14, 12.5) if kernel[1] == "sel4" else (14,):
         done = build(random.Random(1).randbytes(int(size * 2**20)))
         assert done.returncode == 2
         assert "too big for imx8mp_evk, which has 16.0 MiB" in done.stderr
         assert f"(main.bundle {size:.1f} MiB" in done.stderr
     assert not (tmp_path / "out").exists()
-    assert build(bytes(13 * 2**20)).returncode == 0
+    assert build(bytes(14 * 2**20)).returncode == 0
 
 
 def test_a_system_that_needs_too_much_memory_is_refused_with_its_sizes(kernel, tmp_path):

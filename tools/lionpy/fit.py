@@ -8,7 +8,7 @@ from lionpy.system.values import MIB
 from lionpy.wiring.graph import Graph
 
 # The least that the kernel, its loader and the programs take.
-SYSTEM_BYTES_MIN = 4 * MIB
+SYSTEM_BYTES_MIN = 3 * MIB
 PARTS_SHOWN = 3
 
 
