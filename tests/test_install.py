@@ -23,7 +23,9 @@ from lionpy.system.schema import DEFAULT_BOARD
 INSTALL, CHECK_TYPES, RENEW_SCHEMA = re.findall(
     r"```sh\n(.*?)```", (ROOT / "docs/install.md").read_text(), re.DOTALL
 )
-NOT_CARRIED = r"(apps|bench|conformance|docs|models|tests|systems/webserver|\.ci)/|(tools/)?[^/]*(?<!lock)$"
+NOT_CARRIED = (
+    r"(apps|bench|conformance|docs|models|tests|systems/webserver|\.ci)/|(tools/)?[^/]*(?<!lock)$"
+)
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
 
 # A first compile takes minutes. So this stands in for the compiler, and answers with the checkout's
@@ -111,7 +113,7 @@ def lend(user, kernel):
             (theirs / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(cache() / name, theirs / name)
         elif not (theirs / name).exists():
-            unused = shutil.ignore_patterns("test*", "doc*", "ports", "examples", "programs")
+            unused = shutil.ignore_patterns("tests", "docs", "ports", "examples", "programs")
             shutil.copytree(cache() / name, theirs / name, symlinks=True, ignore=unused)
     if variant.sdk:
         for part in ("bin", f"board/{DEFAULT_BOARD}/release"):

@@ -6,6 +6,11 @@ import re
 import pytest
 from harness import ROOT, Run
 
+from lionpy.sdk import find_sdk
+
+# Both kernels have the same modules.
+pytestmark = pytest.mark.parametrize("kernel", ["sel4" if find_sdk() else "hosted"], indirect=True)
+
 STUBS = {path.stem: path for path in (ROOT / "modules/stubs").glob("*.pyi")}
 FROZEN = ROOT / "modules/frozen"
 # A checker takes a module's stub before its source, so that comes later here.
