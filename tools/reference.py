@@ -32,6 +32,7 @@ TOPICS = {
     "lions.http": "[The web server](web.md)",
     "lions.net": "[Python on the board](python.md#lionsnet)",
     "lions.system": "[Many apps](many-apps.md#lionssystem)",
+    "lions.update": "[Updating boards](deploy.md)",
 }
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
