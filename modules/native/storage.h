@@ -33,6 +33,9 @@ struct fs_job {
 fs_job_t *fs_job_new(mp_obj_t owner, ssize_t (*run)(fs_job_t *), mp_obj_t (*finish)(fs_job_t *));
 mp_obj_t fs_job_start(fs_job_t *self, worker_t *worker);
 
+/* A `finish` for a job whose result was made before it ran. */
+mp_obj_t fs_job_give_value(fs_job_t *self);
+
 /* Returns a count or a negative errno. It raises only a pending exception, such as Ctrl-C's. */
 ssize_t fs_job_wait(mp_obj_t job);
 mp_obj_t fs_job_result(mp_obj_t job);

@@ -137,14 +137,9 @@ static ssize_t run_mount(fs_job_t *job)
     return result < 0 ? result : disk_mount(disk, &volume->volume, &job->problem);
 }
 
-static mp_obj_t finish_mount(fs_job_t *job)
-{
-    return job->value;
-}
-
 mp_obj_t disk_start_mount(disk_t *disk, app_format_t if_blank)
 {
-    fs_job_t *job = fs_job_new(mp_const_none, run_mount, finish_mount);
+    fs_job_t *job = fs_job_new(mp_const_none, run_mount, fs_job_give_value);
     job->value = volume_obj_new();
     job->flags = if_blank;
     return start(job, disk);

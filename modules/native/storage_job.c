@@ -65,6 +65,11 @@ mp_obj_t fs_job_result(mp_obj_t job)
 }
 static MP_DEFINE_CONST_FUN_OBJ_1(job_result_obj, fs_job_result);
 
+mp_obj_t fs_job_give_value(fs_job_t *self)
+{
+    return self->value;
+}
+
 static mp_obj_t finish_reading(fs_job_t *self)
 {
     if (self->value == MP_OBJ_NULL) {

@@ -41,11 +41,6 @@ static mp_obj_t start(fs_job_t *job)
     return fs_job_start(job, job->volume->worker);
 }
 
-static mp_obj_t give_value(fs_job_t *job)
-{
-    return job->value;
-}
-
 static unsigned flags_of(const char *mode)
 {
     static const char letters[] = "rwax";
@@ -71,7 +66,7 @@ static ssize_t run_open(fs_job_t *job)
 
 static mp_obj_t start_open(mp_obj_t self, mp_obj_t path, mp_obj_t mode)
 {
-    fs_job_t *job = job_on(self, path, run_open, give_value);
+    fs_job_t *job = job_on(self, path, run_open, fs_job_give_value);
     job->flags = flags_of(mp_obj_str_get_str(mode));
     job->value = file_obj_new(self, strchr(mp_obj_str_get_str(mode), 'b') == NULL);
     return start(job);
