@@ -13,6 +13,7 @@ from lionpy.build.programs import all_programs, file_name, plan_programs
 from lionpy.build.sources import source
 from lionpy.build.variant import Variant, board_variant, hosted_variant
 from lionpy.places import ROOT, program
+from lionpy.sdk import find_sdk
 from lionpy.system.board import load_board
 from lionpy.system.schema import DEFAULT_BOARD
 
@@ -35,7 +36,8 @@ def like_the_port(path: Path, commands: dict[Path, dict[str, str]]) -> dict[str,
 
 def main() -> int:
     hosted = hosted_variant(sanitize=True)
-    commands = commands_of(hosted) | commands_of(board_variant(load_board(DEFAULT_BOARD), None))
+    for_board = board_variant(load_board(DEFAULT_BOARD), find_sdk())  # as the tests compile it
+    commands = commands_of(hosted) | commands_of(for_board)
     ours = list(ROOT.glob("[a-z]*/**/*.c"))
     for path in ours:
         if path not in commands and '#include "py/' in path.read_text():
