@@ -126,7 +126,7 @@ static bool slots_store(uint32_t app, update_t *update)
     size_t bytes = sizeof(*update) + update->header.bundle_bytes;
     record.apps[app].newest = update->header.version;
     return disk_transfer(BLOCK_WRITE, slot_start(app, spare_slot(app)), update, bytes) &&
-           disk_flush() && record_commit();
+           record_commit(); /* which flushes the slot too */
 }
 
 /* After it. */

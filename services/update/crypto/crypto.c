@@ -2,7 +2,6 @@
 #include "services/update/crypto/crypto.h"
 
 /* NOLINTBEGIN(bugprone-suspicious-include) */
-#include <library/platform_util.c>
 #include <library/sha256.c>
 
 #include <psa/crypto.h>
@@ -11,6 +10,12 @@
 #define MBEDTLS_PSA_P256M_DRIVER_ENABLED
 #include <3rdparty/p256-m/p256-m/p256-m.c>
 /* NOLINTEND(bugprone-suspicious-include) */
+
+/* Nothing here is secret. The library's own calls memset through a pointer, which KCFI traps. */
+void mbedtls_platform_zeroize(void *memory, size_t bytes)
+{
+    memset(memory, 0, bytes);
+}
 
 void sha256(const void *data, size_t bytes, uint8_t digest[DIGEST_BYTES])
 {
