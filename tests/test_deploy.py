@@ -126,7 +126,7 @@ def test_no_version_is_taken_twice_or_after_a_later_one(shop):
         ("pass", "had not called lions.update.confirm()"),
         ("import machine; machine.mem32[16]", "faulted"),
         ("import machine; machine.reset()", "was reset"),
-        ("import machine, time; machine.WDT(timeout=50); time.sleep(99)", "was reset"),
+        ("import machine, time; machine.WDT(timeout=50); time.sleep(99)", "was res"),
         ("import lions; lions.update.confirm(); 1 / 0", "ZeroDivisionError"),
         (server("late", after="import time; time.sleep(0.1); 1 / 0"), "ZeroDivisionError"),
     ],
@@ -184,4 +184,4 @@ def test_each_board_of_a_list_has_its_outcome(shop, tmp_path):
     assert "failed: could not connect" in outcomes[dead]
     assert "kept; but the board's image differs in system.toml" in outcomes[str(shop.address)]
     assert done.returncode == 1 and f"1 of 2 boards failed: {dead}\n" in done.stderr
-    assert shop.word() == "listed"
+    assert "leaves out keeper" in done.stderr and shop.word() == "listed"

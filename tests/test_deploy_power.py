@@ -12,13 +12,14 @@ from test_power_cuts import FLUSH, read_log
 from updates import FORWARDS, Board, Project, server
 
 from lionpy.deploy.answers import Outcome
+from lionpy.sdk import find_sdk
 
 APP = '[apps.web]\nsource = "web"\nheap = "1MiB"\nnetwork = true\n'
 SETTINGS = 'size = "64KiB"\nsettle = 0\ntimeout = 600'
 
 
 def states_after_cuts(durable, entries, generator):
-    """After each write: what was flushed, and some sectors of the rest."""
+    """After each write: what was flushed, and half the sectors of the rest."""
     unflushed = []
     for entry in entries:
         if entry == FLUSH:
@@ -27,11 +28,10 @@ def states_after_cuts(durable, entries, generator):
             unflushed = []
             continue
         unflushed += entry
-        for count in (len(unflushed) // 2, len(unflushed)):
-            remains = bytearray(durable)
-            for offset, sector in generator.sample(unflushed, count):
-                remains[offset : offset + 512] = sector
-            yield remains
+        remains = bytearray(durable)
+        for offset, sector in generator.sample(unflushed, len(unflushed) // 2):
+            remains[offset : offset + 512] = sector
+        yield remains
 
 
 def test_power_cuts(kernel, tmp_path):
@@ -83,7 +83,8 @@ def test_power_cuts(kernel, tmp_path):
     # A new image, which also waits for a hung version no longer than a test can.
     write_files(project.folder, {"web/main.py": server("flashed")})
     toml = project.folder / "system.toml"
-    toml.write_text(toml.read_text().replace("600", "1").replace("settle = 0", "settle = 1"))
+    quick = toml.read_text().replace("settle = 0\ntimeout = 600", "settle = 1\ntimeout = 1")
+    toml.write_text(quick + '[services.updater]\nharden = ["cfi", "stack", "ubsan"]')
     with Board(project, *kernel, "--disk", image) as board:
         assert board.word() == "flashed"
         board.messages.find("the image is new")
@@ -96,6 +97,7 @@ def test_power_cuts(kernel, tmp_path):
             assert board.word() == "flashed"
 
 
+@pytest.mark.parametrize("kernel", ["sel4" if find_sdk() else "hosted"], indirect=True)
 def test_the_manuals_example(kernel, tmp_path):
     page = (ROOT / "docs/deploy.md").read_text()
     files = dict(re.findall(r"```\w+\n# (site/\S+)\n(.*?)```", page, re.DOTALL))

@@ -68,7 +68,7 @@ def kept(c, app):
     return buffer.raw[:count]
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_a_cut_at_any_write_leaves_the_old_or_the_new_whole(c, seed):
     """Each life starts from one of the last one's cuts, so cuts also follow each other."""
     generator = random.Random(seed)

@@ -50,6 +50,8 @@ def _make_updates(system: System, options: Namespace) -> list[bytes]:
     for name in sorted(set(options.app) - set(names)):
         raise UserError(f'this system updates no app "{name}"; {nearest(name, names)}')
     apps = [app for app in system.apps if app.name in (options.app or names)]
+    if left := [app.name for app in system.apps if not app.c_folder and app.name not in names]:
+        say(f"updates.apps leaves out {', '.join(left)}: only a new image changes that")
     if options.out and len(apps) > 1:
         raise UserError(f"a file holds one app's update; with --app, choose: {', '.join(names)}")
     # Never from what a board says: anyone could answer, and so get the last number signed.
