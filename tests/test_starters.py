@@ -74,6 +74,7 @@ def projects(tmp_path_factory):
     for starter in STARTERS:
         name = folder / starter / ODD_NAME
         assert lionpy("new", name, "--starter", starter).returncode == 0
+    assert lionpy("keygen", folder / "api" / ODD_NAME, "--key", folder / "key").returncode == 0
     return {starter: folder / starter / ODD_NAME for starter in STARTERS}
 
 
@@ -81,8 +82,10 @@ def test_each_starter_passes_its_test_and_so_do_the_manuals_examples(kernel, pro
     examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs/testing.md").read_text(), re.DOTALL)
     write_files(projects["sensor"], {"test_manual.py": "\n".join(examples)})
     with socket.create_server(("127.0.0.1", 0)) as holder:  # as the user's own `lionpy run` would
-        system = projects["site"] / "system.toml"
-        system.write_text(re.sub(r"\d+:80", f"{holder.getsockname()[1]}:80", system.read_text()))
+        for starter, port in (("site", 80), ("api", 7100)):
+            system = projects[starter] / "system.toml"
+            taken = f'"{holder.getsockname()[1]}:{port}"'
+            system.write_text(re.sub(rf'"\d+:{port}"', taken, system.read_text()))
         failures, _ = run_pytest(projects["site"].parents[1], kernel)
     assert list(failures.values()) == [None] * (len(STARTERS) + 3)
 
@@ -103,7 +106,7 @@ def test_failures_name_their_cause(kernel, tmp_path):
 def test_only_the_app_goes_to_the_board(projects):
     assert {path.name for path in (ROOT / "starters").iterdir()} == {"common", *STARTERS}
     for folder in projects.values():
-        (app,) = system_for_target(folder, Request(None)).apps
+        app = system_for_target(folder, Request(None)).apps[0]
         assert {name.split("/")[0].split(".")[0] for name in app.files} <= {"", "main", "site"}
         schema = re.match(r"#:schema (.*)", (folder / "system.toml").read_text())[1]
         assert (folder / schema).is_file()

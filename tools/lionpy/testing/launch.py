@@ -41,8 +41,9 @@ def _own_forwards(target: Path) -> list[Forward]:
     path = target / "system.toml" if target.is_dir() else target
     if path.suffix != ".toml" or not path.exists():
         return [Forward("tcp", "127.0.0.1", 0, 80)]
-    apps = SystemFile.model_validate(tomllib.loads(path.read_text("utf-8-sig"))).apps.values()
-    return [forward for app in apps if app.network for forward in app.network.forward]
+    file = SystemFile.model_validate(tomllib.loads(path.read_text("utf-8-sig")))
+    networks = [each.network for each in (*file.apps.values(), file.updates) if each]
+    return [forward for network in networks if network for forward in network.forward]
 
 
 def prepare(target: Path, options: list[str]) -> tuple[list[str], list[Forward]]:
