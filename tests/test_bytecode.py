@@ -3,6 +3,7 @@
 import pytest
 from harness import Run, write_files
 
+from lionpy import bytecode
 from lionpy.bytecode import syntax_error, syntax_errors, with_bytecode
 
 FAILS = "import sys\n\n\ndef fail():\n    raise ValueError('é')\n"
@@ -70,6 +71,12 @@ def test_what_the_host_cannot_compile_is_left_to_the_board(app):
     assert 'File "broken.py", line 2\nSyntaxError' in traceback_of(app, "import broken")
     assert app.execute("import constant, empty; print(constant.X)") == "1\n"
     app.execute("micropython.opt_level(1); import checked; micropython.opt_level(0)")
+
+
+def test_a_file_that_takes_too_long_is_left_as_source(monkeypatch):
+    monkeypatch.setattr(bytecode, "CPU_S_MAX", 1)
+    files = {"deep.py": b"x = " + b"(" * 900_000}
+    assert with_bytecode(files) == files
 
 
 def test_a_syntax_error_has_the_hosts_path_and_line(tmp_path):

@@ -77,8 +77,8 @@ def test_a_link_out_of_a_shared_folder_is_refused(folder):
 
 
 def test_a_script_runs_among_links_that_it_does_not_import(folder, capfd):
-    write_files(folder, {"a.py": "import os  # not music"})
-    (folder / "music").symlink_to("../outside")
+    write_files(folder, {"a.py": "import os, random  # not b"})
+    (folder / "random").symlink_to("../outside")
     (folder / "gone").symlink_to(folder.parent / "gone")
     (folder / "b.py").symlink_to("../outside/helper.py")
     assert names_in(folder / "a.py") == {"a.py", "sub/kept.txt"}

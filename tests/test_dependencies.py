@@ -182,6 +182,8 @@ def test_the_manuals_example_runs(kernel, server, tmp_path):
         ("/fast-1.0-cp311-cp311-linux_x86_64.whl", "machine code, fast.so"),
         ("/old-1.0.tar.gz", "old-1.0/l, which is a link.*part ="),
         ('/old-1.0.tar.gz, part = "lib"', "choose from: setup.py, src"),
+        ('/one.py, part = "a"', "has no parts"),
+        ('"http://[a/b.py"', "not an http or https address"),
         ("/climbs.zip", "outside its folder"),
         ("/climbs/package.json", "outside its folder"),
         ("/local/package.json", "not an http address"),
@@ -200,6 +202,13 @@ def test_refusals(server, read, tmp_path, monkeypatch, dependency, message):
         read(dependency.replace("URL", server.url))
     assert not list(tmp_path.glob("cache/dependencies/[!.]*"))
     assert not list(tmp_path.rglob("up.py"))
+
+
+def test_the_limit_is_on_all_of_an_apps_files(read, tmp_path):
+    with (tmp_path / "film").open("wb") as film:
+        film.truncate(200_000_000)
+    with pytest.raises(UserError, match=r"brings the app to 400,000,000 bytes"):
+        read('"film"', '{ path = "film", to = "again" }')
 
 
 def test_a_listings_own_repository_is_read_at_its_version():

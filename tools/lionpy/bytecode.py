@@ -4,6 +4,8 @@ import codecs
 import hashlib
 import os
 import re
+import resource
+import signal
 import subprocess
 import tempfile
 from collections.abc import Mapping
@@ -14,6 +16,7 @@ from lionpy.places import cache
 
 HIDDEN = "//"  # PREFIX in micropython-port/precompiled.c
 SOURCE_BYTES_MAX = 1024 * 1024
+CPU_S_MAX = 5  # Huge tables and deep nesting can take minutes, and may never be imported.
 _OPTIONS = ["-msmall-int-bits=63", "-X", "heapsize=64M"]
 _MAGIC = b"M\x06"
 
@@ -28,21 +31,29 @@ def _fits(file: Path | bytes) -> bool:
     return file.is_file() and file.stat().st_size <= SOURCE_BYTES_MAX
 
 
+def _run(command: list[str | Path], source: bytes) -> bytes | None:
+    """None if something else killed the compiler, which says nothing of the source."""
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe) as running:
+        resource.prlimit(running.pid, resource.RLIMIT_CORE, (0, 0))
+        resource.prlimit(running.pid, resource.RLIMIT_CPU, (CPU_S_MAX, CPU_S_MAX + 1))
+        compiled, complaint = running.communicate(source.removeprefix(codecs.BOM_UTF8))
+    if running.returncode < 0 and running.returncode != -signal.SIGXCPU:
+        return None
+    return complaint if running.returncode else compiled
+
+
 def _compile(file: Path | bytes, compiler: Path) -> bytes:
     """The .mpy file, or else the compiler's complaint. The board supplies the file's name."""
     source = file if isinstance(file, bytes) else file.read_bytes()
     digest = hashlib.sha256(source).hexdigest()
     kept = cache("bytecode", compiler.parent.name) / digest
     if not kept.exists():
-        done = subprocess.run(
-            # A string that equals the name would change with it. No source holds its own digest.
-            [compiler, *_OPTIONS, "-s", digest[:16], "-"],
-            input=source.removeprefix(codecs.BOM_UTF8),
-            capture_output=True,
-            check=False,
-        )
+        # A string that equals the name would change with it. No source holds its own digest.
+        if (outcome := _run([compiler, *_OPTIONS, "-s", digest[:16], "-"], source)) is None:
+            return b""
         with tempfile.NamedTemporaryFile(dir=kept.parent, delete=False) as whole:
-            whole.write(done.stdout if done.returncode == 0 else done.stderr)
+            whole.write(outcome)
         os.replace(whole.name, kept)
     return kept.read_bytes()
 

@@ -12,7 +12,15 @@ from typing import IO
 from lionpy.dependencies.tree import DependencyError, Tree
 
 ENDINGS = (".whl", ".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
-_DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError)
+_DAMAGE = (
+    tarfile.TarError,
+    zipfile.BadZipFile,
+    zlib.error,
+    lzma.LZMAError,
+    EOFError,
+    OSError,
+    ValueError,
+)
 _MACHINE_CODE = (".so", ".pyd", ".dll", ".dylib")
 
 Member = tuple[str, IO[bytes] | None]  # None for a link or a device
@@ -52,5 +60,5 @@ def unpack(archive: Path, file_name: str, tree: Tree) -> None:
                 tree.add(wanted.removeprefix("./"), data)
     # zipfile has the last two for passwords and for unknown compressions.
     except (*_DAMAGE, RuntimeError, NotImplementedError) as error:
-        what = f"{file_name} cannot be unpacked ({str(error).splitlines()[0]})"
+        what = f"{file_name} cannot be unpacked ({str(error).partition(':')[0] or 'it ends early'})"
         raise DependencyError(what, "check the address") from None

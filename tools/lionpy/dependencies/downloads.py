@@ -119,6 +119,8 @@ def _fill(tree: Tree, dependency: Dependency, work: Path) -> Path:
         return tree.choose(dependency.part)
     _check_pin(dependency.sha256, sha256_of(file))
     if form == "file":
+        if dependency.part:
+            raise DependencyError("it is taken as one file, and so has no parts", "remove part")
         return file
     archives.unpack(file, _file_name(dependency), tree)
     return tree.choose(dependency.part)

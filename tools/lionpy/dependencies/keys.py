@@ -29,7 +29,7 @@ def _parse_requirement(text: str) -> str:
 
 
 def _parse_url(text: str) -> str:
-    if not re.fullmatch(r"https?://[^\s/?#]+/\S*", text):
+    if not re.fullmatch(r"https?://([\w.:@%~-]+|\[[0-9a-fA-F:.]+\](:\d+)?)/\S*", text, re.ASCII):
         raise ValueError("is not an http or https address", 'for a local file, write path = "..."')
     return text
 

@@ -9,6 +9,8 @@ from lionpy.dependencies.tree import DependencyError
 from lionpy.deploy.secret import key_text_in
 from lionpy.system import schema
 from lionpy.system.files import (
+    BUNDLE_BYTES_MAX,
+    BUNDLE_ENTRIES_MAX,
     PATH_BYTES_MAX,
     LinkError,
     files_for_image,
@@ -17,6 +19,7 @@ from lionpy.system.files import (
 )
 from lionpy.system.model import Files
 from lionpy.system.problems import Place, Problem
+from lionpy.system.values import format_size
 
 
 class ContentsError(Exception):
@@ -60,12 +63,17 @@ def _files_of(origin: Path, place: str, exclude: list[str]) -> Files:
 
 def _merge(files: Files, more: Files) -> None:
     for name, path in more.items():
-        if len(os.fsencode(name)) > PATH_BYTES_MAX:
+        if len(name.encode(errors="surrogateescape")) > PATH_BYTES_MAX:
             raise DependencyError(f"it has a path of over {PATH_BYTES_MAX} bytes", "shorten it")
         other = files.setdefault(name, path)
         if other != path and not (other.is_dir() and path.is_dir()):
             what = f"its /rom/{name} would take the place of {other}"
             raise DependencyError(what, 'remove one, or send this one elsewhere: to = "PATH"')
+    total = sum(path.stat().st_size for path in files.values() if path.is_file())
+    if total > BUNDLE_BYTES_MAX or len(files) > BUNDLE_ENTRIES_MAX:
+        what = f"it brings the app to {total:,} bytes in {len(files):,} files"
+        limit = f"{format_size(BUNDLE_BYTES_MAX)} and {BUNDLE_ENTRIES_MAX:,} files"
+        raise DependencyError(what, f"keep within {limit}")
 
 
 def _link_fix(link: LinkError, folder: Path, app: schema.App) -> str:

@@ -147,7 +147,7 @@ def files_beside_script(script: Path) -> Files:
     def stays(path: Path) -> bool:
         if path == script or not _leaves(path, folder):
             return True
-        if path.stem in imported and (path.is_dir() or path.suffix in (".py", ".mpy")):
+        if path.stem in imported and path.parent in (folder, folder / "lib") and _is_module(path):
             raise LinkError(path, folder)
         links[path] = None
         return False

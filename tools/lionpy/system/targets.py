@@ -90,7 +90,7 @@ def read_target(target: Path, request: Request) -> System:
         raise UserError(f"{target} has no system.toml, main.py or index.html")
     if not target.is_file():
         raise UserError(f"there is no script or folder {target}")
-    if target.suffix == ".toml":
+    if target.suffix.lower() == ".toml":
         return read_system_file(target, request.board)
     _check_script(target)
     return _single_app(request, files_beside_script(target), script=target.name)
