@@ -36,7 +36,9 @@ def test_each_domain_maps_only_what_its_job_needs(webserver):
     assert mappers(webserver, "web.bundle") == {"web": "r"}
     names = [region.get("name") for region in webserver.iter("memory_region")]
     for name in names:
-        if ".state" in name or name.endswith((".registers", ".config")):
+        if name == "timer.registers" and "rtc_driver" in mappers(webserver, name):  # goldfish
+            assert mappers(webserver, name) == {"timer_driver": "rw", "rtc_driver": "r"}
+        elif ".state" in name or name.endswith((".registers", ".config")):
             assert len(mappers(webserver, name)) == 1
         if name.endswith(".registers"):
             assert "web" not in mappers(webserver, name)
@@ -66,11 +68,16 @@ def test_a_built_image_boots_in_plain_qemu(kernel, tmp_path):
         pytest.skip("only seL4 has an image")
     write_files(tmp_path, {"app/main.py": "print('on its own')"})
     assert lionpy("build", tmp_path / "app", "--out", tmp_path, *kernel).returncode == 0
-    command = (ROOT / "docs/command.md").read_text().split("```sh qemu\n")[1].split("```")[0]
+    page = "docs/boards.md" if "qemu_virt_riscv64" in kernel else "docs/command.md"
+    command = (ROOT / page).read_text().split("```sh qemu\n")[1].split("```")[0]
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE}
     with subprocess.Popen(f"exec {command}", shell=True, cwd=tmp_path, **pipes) as qemu:
         try:
-            assert qemu.stdout.readline() == b"on its own\r\n"
+            lines = iter(qemu.stdout)
+            if "qemu_virt_riscv64" in kernel:  # The firmware speaks first.
+                assert b"on its own\r\n" in lines
+            else:
+                assert next(lines) == b"on its own\r\n"
         finally:
             qemu.kill()
 
