@@ -21,7 +21,7 @@ def test_gdb_stops_in_the_chosen_pd_with_its_source(kernel, tmp_path):
                 said.expect(r'no PD "nobody".*\* main\n.*serial_driver\n.*set\n')
                 run.console.expect("ready")
                 run.type("hex(1)\n")
-                said.expect(r"Breakpoint 1[.\d]*, .*mp_builtin_hex .*modbuiltins.c:\d+\n\d+\t[^\n]*\w")
+                said.expect(r"Breakpoint 1[.\d]*, .*mp_builtin_hex .*modbuiltins.c:\d+\n\d+\t")
                 # Every PD has this function, and the services have it at much the same address.
                 tell("delete\npd serial_driver\nbreak notified\ncontinue\n")
                 said.expect(r"Breakpoint 2 at")

@@ -115,7 +115,7 @@ def test_a_loop_that_catches_everything_is_replaced(watched):
 def test_what_a_bundle_cannot_carry_is_said(watched):
     run, folder = watched
     save(folder / "system.toml", SYSTEM + "    heep = 1")
-    run.messages.expect(r'system.toml:10: error: .*heap.*the old version keeps running')
+    run.messages.expect(r"system.toml:10: error: .*heap.*the old version keeps running")
     save(folder / "system.toml", SYSTEM + "    heap = '8MiB'")
     run.messages.expect("system.toml has changed; that takes effect when you start lionpy again")
     save(folder / "web/large", bytes(9 << 20))

@@ -29,7 +29,7 @@ def _open_stub(launch: Launch, stack: contextlib.ExitStack) -> int:
 
 @contextlib.contextmanager
 def debugging(graph: Graph, kernel: str, folder: Path, launch: Launch) -> Iterator[str]:
-    """Yields what to tell the user. `folder` holds the assembled system, and is read only at first."""
+    """Yields what to tell the user. `folder`, the assembled system, is read only at first."""
     with contextlib.ExitStack() as stack:
         kept = stack.enter_context(scratch())
         programs = {each.name: file_name(each.program) for each in graph.domains}

@@ -1,4 +1,4 @@
-"""Two places in the board's memory for an app's bundle. micropython-port/live.h is the other end."""
+"""Two places in the board's memory for an app's bundle. See micropython-port/live.h."""
 
 import os
 
