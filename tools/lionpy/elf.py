@@ -18,13 +18,16 @@ class Segment(NamedTuple):
         return slice(self.offset, self.offset + self.file_bytes)
 
 
+def loaded_segments(elf: bytes | bytearray) -> list[Segment]:
+    table, size, count = struct.unpack_from("<32xQ14xHH", elf)
+    rows = [struct.unpack_from("<I4xQQ8xQQ", elf, table + n * size) for n in range(count)]
+    return [Segment(*fields) for kind, *fields in rows if kind == _LOAD]
+
+
 class Program:
     def __init__(self, path: Path) -> None:
         self.data = bytearray(path.read_bytes())
-        table, size, count = struct.unpack_from("<32xQ14xHH", self.data)
-        rows = [struct.unpack_from("<I4xQQ8xQQ", self.data, table + n * size) for n in range(count)]
-        loaded = [Segment(*fields) for kind, *fields in rows if kind == _LOAD]
-        self.code, self.constants, self.variables, _ = loaded
+        self.code, self.constants, self.variables, _ = loaded_segments(self.data)
 
     def keep_first_data(self) -> None:
         """Copy the variables' first values to the end of the constants, where start.c looks."""

@@ -9,6 +9,7 @@ import struct
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from lionpy.elf import loaded_segments
 from lionpy.image import IMAGE_FILE
 from lionpy.messages import UserError
 from lionpy.wiring.parts import PAGE_BYTES
@@ -20,7 +21,12 @@ LOADER_REGION = struct.Struct("<3Q8x")  # address, size, and offset from the end
 
 
 def _loaded_pages(image: bytes) -> Iterator[tuple[int, bytes]]:
-    header = image.index(LOADER_MAGIC)
+    # The loader's code may hold the magic too. The header's is followed by the size of the rest.
+    header = next(
+        found.start()
+        for found in re.finditer(re.escape(LOADER_MAGIC), image)
+        if found.start() + struct.unpack_from("<Q", image, found.end())[0] == len(image)
+    )
     (count,) = LOADER_HEADER.unpack_from(image, header)
     table = header + LOADER_HEADER.size
     data = table + count * LOADER_REGION.size
@@ -31,11 +37,8 @@ def _loaded_pages(image: bytes) -> Iterator[tuple[int, bytes]]:
 
 
 def _code(elf: Path) -> bytes:
-    """Its first segment."""
     content = elf.read_bytes()
-    (segments,) = struct.unpack_from("<32xQ", content)
-    offset, size = struct.unpack_from("<8xQ16xQ", content, segments)
-    return content[offset : offset + size]
+    return content[loaded_segments(content)[0].in_file]
 
 
 def page_owners(folder: Path, programs: Mapping[str, Path]) -> dict[int, str]:

@@ -14,6 +14,7 @@ from lionpy.wiring.graph import Graph
 
 # No app can have these names.
 KERNEL = "(kernel)"
+FIRMWARE = "(firmware)"
 LOADER = "(loader)"
 INITIALISER = "(initialiser)"
 
@@ -42,6 +43,10 @@ class CodeMap:
         programs[INITIALISER] = sdk_programs / "initialiser.elf"
         read = functools.cache(Functions)
         self.functions = {owner: read(elf) for owner, elf in programs.items()}
+        # RISC-V's lies below the kernel, which calls it to set its timer. We lack its symbols.
+        self.functions[FIRMWARE] = self.functions[LOADER]
+        has_firmware = graph.board.architecture == "riscv64"
+        self._firmware_end = graph.board.memory.kernel_address if has_firmware else 0
         self._page_owners = page_owners(folder, programs)
 
     def owner(self, instruction: Instruction) -> str:
@@ -50,4 +55,6 @@ class CodeMap:
         if instruction.address >= self.functions[KERNEL].starts[0]:
             return KERNEL
         is_mapped_flat = 0 <= instruction.address - instruction.physical_page < 4096
+        if is_mapped_flat and instruction.address < self._firmware_end:
+            return FIRMWARE
         return LOADER if is_mapped_flat else INITIALISER
