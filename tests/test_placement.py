@@ -96,9 +96,8 @@ def test_hardening_catches_bugs_in_an_app_and_hardened_services_serve(kernel, tm
     assert "trap at" in call and "in main" in call
     assert lionpy("build", tmp_path, "--out", tmp_path / "out", *kernel).returncode == 0
     images = ET.parse(tmp_path / "out/lionpy.system").iter("program_image")
-    assert [path for each in images if "+cfi+stack+ubsan" not in (path := each.get("path"))] == [
-        "serial-pl011.elf"
-    ]
+    (plain,) = (path for each in images if "+cfi+stack+ubsan" not in (path := each.get("path")))
+    assert plain.startswith("serial-")
 
 
 def many_apps(count, copier):

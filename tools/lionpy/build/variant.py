@@ -111,6 +111,8 @@ def hardened(variant: Variant, hardening: list[str]) -> Variant:
             runtime = [*runtime, ROOT / "lib/hardening/stack_guard.c"]
     if "ubsan" in hardening:
         own_flags = [*own_flags, "-fsanitize=undefined", "-fsanitize-trap=undefined"]
+        if "--target=riscv64-none-elf" in flags:  # Its traps would merge, and lose their lines.
+            own_flags += ["-mllvm", "-enable-tail-merge=0"]
     if "cfi" in hardening:
         flags = [*flags, "-fsanitize=kcfi"]
     if hardening:  # It wants the bytes before each function that kcfi wants, and in all code.
