@@ -99,7 +99,7 @@ def test_a_budget_caps_an_app_that_outranks_its_neighbour(team):
     shares = team.run.value("{each.name: percent for each, percent in meter.read()}")
     for worker in ("capped", "unranked"):
         team.tell(worker, "pass")
-    assert 10 < shares["capped"] <= 20
+    assert 10 < shares["capped"] <= 20.4  # The window may catch the budget of one more period.
     assert shares["unranked"] > 70
 
 
