@@ -1,3 +1,4 @@
+import re
 import shlex
 import subprocess
 
@@ -29,7 +30,8 @@ def test_gdb_stops_in_the_chosen_pd_with_its_source(kernel, tmp_path):
                 said.expect(r"Breakpoint 2[.\d]*, .*notified .*drivers/serial/.*?\n\d+\t")
                 tell("delete\ndetach\nquit\n")
                 assert gdb.wait(PATIENCE_S) == 0
-                assert b"No such file" not in said.data and b"is not in" not in said.data
+                # The sources of the host's C library are not there, but ours must be.
+                assert not re.search(rb"\t(?!\.\./sysdeps)\S+: No such file|is not in", said.data)
             finally:
                 gdb.kill()
         run.console.expect("ready.*ready")
