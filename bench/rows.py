@@ -60,7 +60,9 @@ CURVES = {
     "overload-route": Curve("New visitors for a Microdot route", "times capacity", by_rate=True),
     "overload-udp": Curve("UDP echo in C", "times capacity", by_rate=True),
     "overload-shared": Curve("UDP echo in C, beside an idle app", "times capacity", by_rate=True),
+    "overload-capped": Curve("The same, with network_rx capped", "times capacity", by_rate=True),
 }
+CAPPED_RX = '[services.network_rx]\ncpu = { budget = "10%", period = "1ms" }\n'
 
 
 def get_file(size: str) -> Get:
@@ -141,12 +143,11 @@ def _c_server_rows() -> Iterator[Row]:
     yield Row("udp-echo", "UDP echo in C, 1,400 bytes", CEcho(), TAP, single, 0.5)
     yield Row("udp-echo-burst", "the same, in bursts of 16", CEcho(), TAP, bursts, 0.5)
     yield Row("tcp-echo", "TCP echo in C, 1,200 bytes", CEcho(), TAP, _echoes())
-    for multiple in OVERLOADS:
-        flood = partial(DatagramFlood, multiple=multiple)
-        yield _point("overload-udp", multiple, CEcho(), TAP, flood)
-    for multiple in OVERLOADS:
-        flood = partial(DatagramFlood, multiple=multiple)
-        yield _point("overload-shared", multiple, CEcho(apps=2), TAP, flood)
+    floods = {"udp": CEcho(), "shared": CEcho(apps=2), "capped": CEcho(apps=2, services=CAPPED_RX)}
+    for name, echo in floods.items():
+        for multiple in OVERLOADS:
+            flood = partial(DatagramFlood, multiple=multiple)
+            yield _point(f"overload-{name}", multiple, echo, TAP, flood)
     inward, outward = partial(Transfer, from_guest=False), partial(Transfer, from_guest=True)
     yield Row("iperf-in", "iperf3 to the guest, a MiB", Iperf(), TAP, inward, 0.7)
     yield Row("iperf-out", "iperf3 from the guest, a MiB", Iperf(), TAP, outward, 0.7)

@@ -184,19 +184,22 @@ class FatDisk:
         return _evaluator_job("mount -t vfat -o ro,noatime /dev/vda /disk", modules)
 
 
-def _c_system(name: str, folder: Path, machine: Machine, apps: int = 1) -> list[str]:
+def _c_system(
+    name: str, folder: Path, machine: Machine, apps: int = 1, services: str = ""
+) -> list[str]:
     settings = f'source = "{ROOT / "apps" / name}"\nlanguage = "c"'
     tables = (_app_table(number, machine, settings) for number in range(apps))
-    (folder / "system.toml").write_text("".join(tables))
+    (folder / "system.toml").write_text("".join(tables) + services)
     return ["run", str(folder)]
 
 
 @dataclass(frozen=True)
 class CEcho:
     apps: int = 1  # All but the first are idle, so Linux has no need of them.
+    services: str = ""  # more of lionpy's system file
 
     def for_lionpy(self, folder: Path, machine: Machine) -> list[str]:
-        return _c_system("c-echo", folder, machine, self.apps)
+        return _c_system("c-echo", folder, machine, self.apps, self.services)
 
     def for_linux(self, root: Path) -> Job:
         (root / "bin").mkdir()
