@@ -1,3 +1,4 @@
+import os
 import subprocess
 
 import pytest
@@ -9,6 +10,7 @@ from kernels import prepare_kernel
 from lionpy.build.variant import WARNINGS, compiler
 from lionpy.system.board import load_board
 from lionpy.system.schema import DEFAULT_BOARD
+from lionpy.system.supervision import CORES_MAX
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -37,6 +39,11 @@ def pytest_collection_modifyitems(config, items):
     if board.devices["network"].driver != "virtio":
         for item in items:
             if reason := NEED_VIRTIO.get(item.originalname):
+                item.add_marker(pytest.mark.skip(f"not on {board.name}: {reason}"))
+    if board.architecture == "riscv64" and len(os.sched_getaffinity(0)) < CORES_MAX:
+        reason = "its boot keeps waiting for all four cores at once, and the host has fewer"
+        for item in items:
+            if item.originalname == "test_apps_and_services_work_and_restart_across_cores":
                 item.add_marker(pytest.mark.skip(f"not on {board.name}: {reason}"))
 
 
