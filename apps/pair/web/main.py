@@ -18,7 +18,7 @@ async def index(request: Request) -> dict[str, object]:
 
 @app.get("/crash")
 async def crash(request: Request) -> None:
-    machine.mem32[0] = 0  # type: ignore[attr-defined]
+    machine.mem32[0] = 0
 
 
 async def follow() -> None:

@@ -22,10 +22,11 @@ SCRIPT_FOLDER_ENTRIES_MAX = 1000
 # What editors, desktops, git and CPython leave among people's files.
 DROPPINGS = """
     *~ .*.sw? .sw? *.swp *.swo .#* #*# .~lock.*# ~$* *.kate-swp *___jb_tmp___ *___jb_old___
-    .goutputstream-* *.bak *.orig *.rej .DS_Store ._* __MACOSX Thumbs.db desktop.ini
+    .goutputstream-* .DS_Store ._* __MACOSX Thumbs.db desktop.ini
     *:Zone.Identifier .directory .git __pycache__ *.pyc
 """.split()
 _DROPPING = re.compile("|".join(map(fnmatch.translate, DROPPINGS)), re.IGNORECASE)
+COPY_ENDINGS = (".bak", ".orig", ".rej")  # Programs use these too, so they need their original.
 
 Filter = Callable[[Path], bool]
 
@@ -46,6 +47,8 @@ class LinkError(UserError):
 
 
 def is_dropping(path: Path) -> bool:
+    if path.suffix.lower() in COPY_ENDINGS and path.with_suffix("").is_file():
+        return True
     return _DROPPING.match(path.name) is not None
 
 
