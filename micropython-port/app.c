@@ -27,7 +27,8 @@ static uint8_t exit_status;
 static app_reset_t last_reset = APP_RESET_POWER;
 static app_reset_t next_reset;
 static bool is_first_run = true; /* since the PD started */
-static uint64_t backstop_ns;     /* when the supervisor would restart us; 0 for never */
+static bool is_set_up; /* A soft reset would not format the RAM disk, or wait for an address. */
+static uint64_t backstop_ns; /* when the supervisor would restart us; 0 for never */
 static nlr_buf_t *outermost_handler;
 
 app_reset_t app_reset_cause(void)
@@ -40,6 +41,13 @@ void app_reset(app_reset_t cause)
     next_reset = cause;
     MP_STATE_THREAD(nlr_top) = outermost_handler;
     nlr_jump(NULL);
+}
+
+void app_reload(void)
+{
+    if (is_set_up) {
+        app_reset(APP_RESET_SOFT);
+    }
 }
 
 /* The supervisor's deadline is one or two graces after ours, so most feeds need no call. */
@@ -177,10 +185,12 @@ static void look_for_interrupt(void)
 static void run_until_reset(void)
 {
     exit_status = 0;
+    is_set_up = false;
     if (is_first_run && app_config->net.wait) {
         run_guarded(wait_for_network);
     }
     run_guarded(prepare_interpreter);
+    is_set_up = true;
     if (!is_first_run) {
         run_guarded(look_for_interrupt);
     }

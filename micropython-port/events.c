@@ -43,7 +43,7 @@ void events_serve(void)
 static void poll_what_may_raise(void)
 {
     if (live_has_offer()) {
-        app_reset(APP_RESET_SOFT);
+        app_reload();
     }
     machine_poll();
 }
