@@ -185,6 +185,7 @@ def test_mypy_finds_the_types(user, tmp_path):
     assert re.findall(r"app.py:(\d+): error.*\[(.*)\]$", found, re.MULTILINE) == [("8", "arg-type")]
 
     write_files(tmp_path, {"my-site/app/main.py": "import mqtt, time\ntime.sleep_ms(1)"})
+    write_files(tmp_path, {"mypy.ini": f"[mypy]\npython_executable = {user.home}/venv/bin/python"})
     path = f"{user.home}/venv/bin:{Path(sys.executable).parent}:{os.environ['PATH']}"
     environment = os.environ | {"PATH": path, "PYTHONDONTWRITEBYTECODE": "1"}
     subprocess.run(CHECK_TYPES, shell=True, cwd=tmp_path, env=environment, check=True)

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from lionpy.places import ROOT
+from lionpy.places import ROOT, as_compiled
 from lionpy.system.json_schema import schema_text
 
 
@@ -12,8 +12,11 @@ def schema(_: Namespace) -> int:
 
 
 def stubs(_: Namespace) -> int:
-    """In the form of MYPYPATH. The frozen modules have their types in their own source."""
-    print(f"{ROOT}/modules/stubs:{ROOT}/modules/frozen")
+    """In the form of MYPYPATH. The frozen modules have their types in their own source.
+
+    mypy refuses a folder in site-packages, so an installed lionpy names its copy in the cache.
+    """
+    print(":".join(as_compiled(ROOT / "modules" / name) for name in ("stubs", "frozen")))
     return 0
 
 
