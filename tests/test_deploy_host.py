@@ -35,7 +35,7 @@ def test_keygen_makes_one_private_key_and_overwrites_nothing(tmp_path):
     (path,) = tmp_path.glob("lionpy/keys/*")
     assert stat.S_IMODE(path.stat().st_mode) == 0o600
     updates = read_system_file(folder / "system.toml", None).updates
-    assert load_key(path, updates.key) and (updates.system, updates.disk.device) == ("caf-app", 2)
+    assert load_key(path, updates.key) and (updates.system, updates.disk.device) == ("cafe-app", 2)
     before = path.read_bytes(), (folder / "system.toml").read_bytes()
     assert "has a key already" in lionpy("keygen", folder, env=home).stderr
     with pytest.raises(UserError, match="never overwritten"):
@@ -95,6 +95,15 @@ def test_an_app_that_no_update_could_hold_is_refused(tmp_path):
     project = Project.make(tmp_path, APP, 'size = "64KiB"', {"web/large": bytes(65536)})
     with pytest.raises(UserError, match="updates only 64KiB"):
         wired(project.system())
+
+
+def test_a_disk_inside_an_app_and_a_main_that_cannot_start_are_refused(tmp_path):
+    project = Project.make(tmp_path, APP, files={"web/main.py": "\ndef ("})
+    image = project.folder / "web/board.img"
+    assert 'a file of app "web"' in lionpy("run", project.folder, "--disk", image).stderr
+    done = lionpy("deploy", project.folder, "--key", project.key_path, "--out", tmp_path / "out")
+    assert done.returncode == 2 and "nothing was sent" in done.stderr
+    assert not image.exists() and not (tmp_path / "out").exists()
 
 
 def test_only_the_updater_can_write_a_bundle_or_reach_its_partition(tmp_path):

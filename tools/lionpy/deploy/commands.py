@@ -6,6 +6,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from lionpy.bundle import pack_bundle
+from lionpy.bytecode import HIDDEN, syntax_errors
 from lionpy.deploy.fixed import Fixed, fixed_digests
 from lionpy.deploy.fleet import update_boards
 from lionpy.deploy.keygen import turn_updates_on
@@ -24,6 +25,7 @@ from lionpy.watch.changes import saved_systems
 
 FILE_BYTES_MAX = 65 * MIB
 FAILED_STATUS = 1
+STARTING_FILES = ("boot.py", "main.py")
 
 
 def _system_file(target: Path) -> Path:
@@ -63,6 +65,10 @@ def _make_updates(system: System, options: Namespace) -> list[bytes]:
     tolerated = ~Fixed(0) if options.anyway else Fixed.ADDRESSES | Fixed.RUNTIME
     updates = []
     for app in apps:
+        for error in syntax_errors(
+            {n: f for n, f in app.files.items() if n.removeprefix(HIDDEN) in STARTING_FILES}
+        ):
+            raise UserError(f'app "{app.name}" could not start, so nothing was sent: {error}')
         if len(bundle := pack_bundle(app.files)) > settings.size:
             limit = f"updates.size of {format_size(settings.size)}"
             raise UserError(f'app "{app.name}" has {len(bundle):,} bytes, more than the {limit}')

@@ -1,6 +1,7 @@
 """`lionpy keygen`: makes a key, and turns updates on in a system file."""
 
 import re
+import unicodedata
 from pathlib import Path
 
 from lionpy.deploy.keys import make_key, public_text
@@ -36,7 +37,8 @@ def turn_updates_on(path: Path, key_path: Path | None) -> None:
     if system.updates:
         raise UserError(f"{path} has a key already; for a new one, first remove its [updates]")
     disk = _free_disk(system)
-    name = re.sub(r"[^A-Za-z0-9]+", "-", path.resolve().parent.name).strip("-")[:32] or "system"
+    plain = unicodedata.normalize("NFKD", path.resolve().parent.name).encode("ascii", "ignore")
+    name = re.sub(r"[^A-Za-z0-9]+", "-", plain.decode()).strip("-")[:32] or "system"
     ending = "\r\n" if b"\r\n" in path.read_bytes() else "\n"
     with path.open("a", encoding="utf-8", newline=ending) as file:
         key, place = make_key(key_path)

@@ -10,6 +10,7 @@ from lionpy.messages import UserError, say
 from lionpy.places import scratch
 from lionpy.run.qemu import Qemu, fd_path
 from lionpy.system.board import Board
+from lionpy.system.files import matches
 from lionpy.system.model import System
 from lionpy.system.values import GIB, KIB, MIB, format_size
 
@@ -94,10 +95,23 @@ def _passing_disk_for_updates(system: System, number: int) -> int:
     return file
 
 
+def _refuse_inside_an_app(system: System, image: str) -> None:
+    path = Path(image).resolve()
+    for app in system.apps:
+        folders = {
+            f.resolve(): n for n, f in app.files.items() if isinstance(f, Path) and f.is_dir()
+        }
+        if (folder := folders.get(path.parent)) is None:
+            continue
+        if not matches(f"{folder}/{path.name}".lstrip("/"), app.settings.exclude):
+            raise UserError(f'{image} would become a file of app "{app.name}"; put it elsewhere')
+
+
 def _make_disk_for_updates(system: System, image: str) -> None:
     """Only its system knows what it needs, so `lionpy disk create` cannot make it."""
     from lionpy.disk.for_updates import lay_out  # slow to import
 
+    _refuse_inside_an_app(system, image)
     with open(image, "xb+") as file:
         try:
             lay_out(file.fileno(), system)
