@@ -51,6 +51,10 @@ class Stream:
         self._cursor = match.end()
         return match
 
+    def comes_within(self, text, seconds):
+        with self._changed:
+            return self._changed.wait_for(lambda: text.encode() in self.data, seconds)
+
     def find(self, pattern):
         """Anywhere, even before the cursor."""
         return self._wait(pattern, 0)

@@ -9,7 +9,8 @@ from lionpy.messages import UserError
 from lionpy.system.targets import Request, read_target
 
 DROPPINGS = """
-    main.py~ .main.py.swp .main.py.swo #main.py# main.py.bak main.py.orig .DS_Store ._main.py
+    main.py~ .main.py.swp .main.py.swo #main.py# .DS_Store ._main.py
+    sub/kept.txt.bak sub/kept.txt.orig
     Thumbs.db Desktop.ini .~lock.a.ods# ~$a.docx a.txt:Zone.Identifier __pycache__/main.pyc
     __MACOSX/a .git/config module/.git sub/__pycache__/a.pyc sub/a.html~
 """.split()
@@ -37,6 +38,7 @@ def folder(tmp_path):
 @pytest.mark.parametrize("kind", TARGETS)
 def test_droppings_stay_out_and_links_inside_work(folder, kind):
     files, target = TARGETS[kind]
+    files = files | {"settings.bak": ""}  # no copy of anything
     write_files(folder, files | dict.fromkeys(DROPPINGS, ""))
     (folder / ".#main.py").symlink_to("ann@desk.1234:5678")
     (folder / ".venv").symlink_to(folder.parent / "outside")

@@ -1,5 +1,6 @@
 import contextlib
 import os
+import re
 import subprocess
 
 import pytest
@@ -137,6 +138,28 @@ def test_a_site_that_is_saved_twice_in_a_second_is_not_stale(kernel, tmp_path):
         run.messages.expect("reloaded web: site/index.html\n")
         assert fetch(run) == "two"
         assert curl(url, "--etag-compare", tag) == b"two"
+        assert re.search(rb"Cache-Control: (max-age=0|no-cache)", curl("-I", url))
+        save(page.with_name("download.py"), "def (")
+        run.messages.expect("reloaded web: site/download.py\n")
+
+
+def test_a_script_beside_the_runs_own_files_and_one_for_the_host(kernel, tmp_path):
+    script = "open('/ram', 'w').close()\nopen('/disk/log', 'a').close()\nprint('run', {})"
+    write_files(tmp_path, {"go.py": script.format(0), "host.py": "match 1:\n case _: pass"})
+    assert lionpy("disk", "create", tmp_path / "card.img", "--size", "4MiB").returncode == 0
+    options = ["--watch", "--disk", "card.img", "--pcap", "x.pcap", *kernel]
+    with Run("run", "go.py", *options, cwd=tmp_path) as run:
+        run.messages.expect("kernel: ")
+        for number in range(1, 3000):  # so that some save comes while the app is being set up
+            save(tmp_path / "go.py", script.format(number))
+            if run.console.comes_within("run ", 0.12):
+                break
+        save(tmp_path / "host.py", "\nmatch 2:\n case _: pass")
+        run.messages.expect("host.py:2: SyntaxError")
+        save(tmp_path / "go.py", script.format("'last'"))
+        run.console.expect("run last")
+        assert not re.search(rb"card\.img|x\.pcap|could not mount", run.messages.data)
+        assert b"Traceback" not in run.console.data
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,11 @@
 """One run of a board, from its system and the command's options to its exit status."""
 
 import contextlib
+import os
 import sys
 from argparse import Namespace
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from lionpy.build.variant import Variant, choose_variant
@@ -23,7 +25,8 @@ from lionpy.run.qemu import find_qemu
 from lionpy.run.session import Session
 from lionpy.system.equipment import equip
 from lionpy.system.model import System
-from lionpy.system.update_checks import without_updates
+from lionpy.watch.reloading import Reloader
+from lionpy.watch.watched_system import watched
 from lionpy.wiring import wire_system
 
 Companion = Callable[[Forwards], contextlib.AbstractContextManager[object]]
@@ -39,14 +42,35 @@ def announce_variant(system: System, options: Namespace) -> Variant:
     return variant
 
 
+def _without_files(system: System, outputs: list[str | Path | None]) -> System:
+    """What the run itself writes may lie in an app's folder, but is no part of the app."""
+    paths = {Path(each).name: os.path.realpath(each) for each in outputs if each}
+
+    def stays(file: Path | bytes) -> bool:
+        return isinstance(file, bytes) or not (
+            file.name in paths and paths[file.name] == str(file.resolve())
+        )
+
+    apps = [
+        replace(app, files={n: f for n, f in app.files.items() if stays(f)}) for app in system.apps
+    ]
+    return replace(system, apps=apps)
+
+
 def boot(
     load: Callable[[], System], options: Namespace, beside: Companion = contextlib.nullcontext
 ) -> int:
-    def load_equipped() -> System:
-        loaded = without_updates(load()) if options.watch else load()
-        return equip(loaded, options.i2c, options.display)
+    def adapt(loaded: System) -> System:
+        loaded = _without_files(loaded, [*options.disk, options.pcap, options.profile])
+        return equip(watched(loaded) if options.watch else loaded, options.i2c, options.display)
 
-    system = load_equipped()
+    first = load()
+    system = adapt(first)
+    if first.updates and not system.updates:
+        say("under --watch the board takes no updates, and their disk is left alone")
+        in_use = max((disk.device for app in system.apps for disk in app.settings.disk), default=0)
+        if first.updates.disk.device > in_use:
+            del options.disk[first.updates.disk.device - 1 :]
     find_qemu(system.board)
     forwards = Forwards(system, options.forward, hint=not options.netdev)
     if options.netdev and forwards.routes:
@@ -62,10 +86,10 @@ def boot(
 
     with contextlib.ExitStack() as running:
         if options.watch:
-            from lionpy.watch.reloading import Reloader
-
             target = Path(getattr(options, "target", None) or options.folder)
-            reloading = Reloader(graph, target, load_equipped).running(launch.share_memory())
+            reloading = Reloader(graph, target, lambda: adapt(load())).running(
+                launch.share_memory()
+            )
         if options.pcap:
             running.enter_context(capturing(options.pcap, graph, launch))
         with scratch() as folder:

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from lionpy.build.programs import file_name
+from lionpy.image import own_drivers
 from lionpy.places import ROOT, cache, scratch
 from lionpy.run.launch import Launch
 from lionpy.wiring.graph import Graph
@@ -27,6 +28,14 @@ def _open_stub(launch: Launch, stack: contextlib.ExitStack) -> int:
     return int(listener.getsockname()[1])
 
 
+def _own_folders(graph: Graph) -> list[Path]:
+    """Of the user's C. The programs name its files from there."""
+    places = [each.c_folder for each in graph.domains if each.c_folder]
+    places += [Path(each) for app in graph.system.apps for each in app.settings.native]
+    places += own_drivers(graph).values()
+    return [(place.parent if place.is_file() else place).resolve() for place in places]
+
+
 @contextlib.contextmanager
 def debugging(graph: Graph, kernel: str, folder: Path, launch: Launch) -> Iterator[str]:
     """Yields what to tell the user. `folder`, the assembled system, is read only at first."""
@@ -35,11 +44,10 @@ def debugging(graph: Graph, kernel: str, folder: Path, launch: Launch) -> Iterat
         programs = {each.name: file_name(each.program) for each in graph.domains}
         for name in set(programs.values()):
             shutil.copy(folder / name, kept)
-        own_sources = [each.c_folder.resolve() for each in graph.domains if each.c_folder]
         board = {
             "programs": {domain: str(kept / name) for domain, name in programs.items()},
             "first": next(each.name for each in graph.domains if each.kind == Kind.APP),
-            "sources": list(map(str, [ROOT, cache("sources"), *own_sources])),
+            "sources": list(map(str, [ROOT, cache("sources"), *_own_folders(graph)])),
             "port": _open_stub(launch, stack) if kernel == "sel4" else None,
             "tool": os.getpid(),
         }

@@ -96,12 +96,20 @@ def read_target(target: Path, request: Request) -> System:
     return _single_app(request, files_beside_script(target), script=target.name)
 
 
+def is_site(app: App) -> bool:
+    return app.files.get("main.py") == SITE_SERVER
+
+
+def code_of(app: App) -> Contents:
+    """The files that it might import. What `serve` hands out is never among them."""
+    return {
+        n: file for n, file in app.files.items() if not (is_site(app) and n.startswith("site/"))
+    }
+
+
 def _ready(app: App, request: Request) -> App:
     if not app.c_folder:
-        # What `serve` hands out is never imported.
-        is_site = app.files.get("main.py") == SITE_SERVER
-        code = {n: file for n, file in app.files.items() if not (is_site and n.startswith("site/"))}
-        code = with_bytecode(code)
+        code = with_bytecode(code_of(app))
         app = replace(app, files={**app.files, **code})
         for error in syntax_errors(code) if request.release else []:
             say(f"warning: {error}")

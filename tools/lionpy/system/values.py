@@ -11,7 +11,8 @@ _UNITS = {"GiB": GIB, "MiB": MIB, "KiB": KIB, "B": 1}
 
 
 def format_size(size: int) -> str:
-    return next(f"{size // unit}{name}" for name, unit in _UNITS.items() if size % unit == 0)
+    fitting = (f"{size // unit}{name}" for name, unit in _UNITS.items() if size % unit == 0)
+    return next(fitting) if size else "0B"
 
 
 def parse_size(text: object, least: int, most: int) -> int:

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from lionpy.build.own_code import own_sources
 from lionpy.bundle import Stamped, pack_bundle
-from lionpy.bytecode import syntax_error
+from lionpy.bytecode import HIDDEN, syntax_error
 from lionpy.messages import UserError, emit, say
 from lionpy.system.model import App, System
+from lionpy.system.targets import code_of
 from lionpy.system.values import format_size
 from lionpy.watch.changes import Stamp, saved_systems, stamp
 from lionpy.watch.slots import Slots
@@ -19,6 +20,7 @@ from lionpy.wiring.graph import Graph
 HAND_OVER_INTERVAL_S = 0.02
 PATIENCE_S = 3
 NAMES_SHOWN_MAX = 3
+LOOP_INTERVAL_S, LOOP_REPEATS = 2, 8
 
 Version = dict[str, Stamp | bytes]
 
@@ -58,6 +60,28 @@ class LiveApp:
         self._offered: tuple[bytes, str] | None = None
         self._waiting_since: float | None = None
         self._announcement = ""
+        self._last_names: list[str] = []
+        self._last_change, self._repeats = 0.0, 0
+
+    def _new_syntax_errors(self, app: App, changed: list[str]) -> list[str]:
+        """A file that did not compile before may not be for the board: it holds nothing up."""
+        problems, code = [], code_of(app)
+        for name in changed:
+            path = code.get(name)
+            if name.endswith(".py") and isinstance(path, Path) and (error := syntax_error(path)):
+                if name in self._accepted and HIDDEN + name not in self._accepted:
+                    emit(error)
+                else:
+                    problems.append(error)
+        return problems
+
+    def _warn_of_a_loop(self, names: list[str]) -> None:
+        now = time.monotonic()
+        is_repeat = names == self._last_names and now - self._last_change < LOOP_INTERVAL_S
+        self._repeats = self._repeats + 1 if is_repeat else 0
+        self._last_names, self._last_change = names, now
+        if self._repeats == LOOP_REPEATS:
+            say(f"{names[0]} keeps changing; if a program writes it, keep it elsewhere")
 
     def consider(self, app: App) -> None:
         version, before = _version(app.files), self._seen
@@ -65,21 +89,21 @@ class LiveApp:
         if version in (before, self._accepted):
             return
         changed = sorted({name for name, _ in version.items() ^ self._accepted.items()})
-        sources = [app.files.get(name) for name in changed if name.endswith(".py")]
-        problems = [syntax_error(path) for path in sources if isinstance(path, Path)]
+        problems = self._new_syntax_errors(app, changed)
         # Two saves within a second must not share an ETag.
-        bundle = b"" if any(problems) else pack_bundle(Stamped(app.files, None))
+        bundle = b"" if problems else pack_bundle(Stamped(app.files, None))
         if len(bundle) > self._slots.bytes:
             room = format_size(self._slots.bytes)
             problems += [f"lionpy: {app.name} has outgrown its {room}; start lionpy again"]
-        if any(problems):
-            emit("\n".join(filter(None, problems)))
+        if problems:
+            emit("\n".join(problems))
             say(f"the old version of {app.name} keeps running")
             return
         # Compiled and compressed files only follow their sources.
         made = {n for n in changed if isinstance(version.get(n, self._accepted.get(n)), bytes)}
         names = [name for name in changed if name not in made] or ["its dependencies"]
         more = f" and {len(names) - NAMES_SHOWN_MAX} more" * (len(names) > NAMES_SHOWN_MAX)
+        self._warn_of_a_loop(names)
         self._accepted = version
         self._latest = bundle, ", ".join(names[:NAMES_SHOWN_MAX]) + more
 
