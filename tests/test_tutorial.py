@@ -44,7 +44,9 @@ class Reader:
             for _ in range(LISTENS_AGAIN_WITHIN if command.startswith("curl") else 1):
                 if (done := self.shell(command)).returncode == 0:
                     break
-            assert shown.strip() in done.stdout, done
+            assert re.search(".*".join(map(re.escape, shown.strip().split("..."))), done.stdout), (
+                done
+            )
             assert done.returncode == ("rolled back" in shown), done
 
     def sh(self, example):
