@@ -27,7 +27,9 @@ def _image_room(graph: Graph) -> int:
 
 def _memory_room(graph: Graph) -> int:
     memory = graph.board.memory
-    return memory.address + memory.bytes - memory.kernel_address
+    end = memory.address + memory.bytes
+    # Memory for devices at the very top lies beyond what seL4 knows of.
+    return (memory.dma_address if memory.dma_end == end else end) - memory.kernel_address
 
 
 def _compressed(graph: Graph) -> dict[str, int]:
