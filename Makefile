@@ -44,7 +44,7 @@ wheel: .venv/installed ## build the package, in dist/
 	@ls dist/*.whl
 
 test: dev-setup ## run the tests on both kernels; ARGS="-k NAME" for some
-	$(BIN)/pytest --numprocesses 2 $(ARGS)
+	$(BIN)/pytest --numprocesses 3 $(ARGS)
 
 conformance: dev-setup ## run MicroPython's and Microdot's own tests; ARGS="--kernel hosted" to vary it
 	$(BIN)/python -m conformance $(ARGS)

@@ -10,6 +10,7 @@ from bench.size import trusted_lines
 from lionpy.build.c_apps import build_c_app
 from lionpy.build.programs import all_programs, build_programs
 from lionpy.build.variant import board_variant
+from lionpy.sdk import find_sdk
 from lionpy.system.board import board_names, load_board
 
 
@@ -87,10 +88,13 @@ def test_a_built_image_boots_in_plain_qemu(kernel, tmp_path):
 )
 def test_every_program_cross_compiles_with_no_sdk(board, tmp_path):
     variant = board_variant(load_board(board), None)
-    programs = build_programs(variant, all_programs())
+    if find_sdk():  # The interpreter, which takes minutes, is compiled for seL4 itself.
+        programs = build_programs(variant, [n for n in all_programs() if "micropython" not in n])
+    else:
+        programs = build_programs(variant, all_programs())
+        programs.append(tmp_path / "c.elf")
+        build_c_app(variant, ROOT / "apps/iperf3", programs[-1])
     assert len(programs) > 10
-    build_c_app(variant, ROOT / "apps/iperf3", tmp_path / "c.elf")
-    programs.append(tmp_path / "c.elf")
     for program in programs:
         assert program.read_bytes()[18:20] == b"\xb7\0"  # AArch64
 

@@ -106,7 +106,7 @@ def test_a_hostile_app_harms_no_service_and_no_neighbour(kernel, tmp_path, copie
             expected[(2048 + number) * 512 : (2049 + number) * 512] = bytes([number]) * 512
         assert json.loads(get("/status"))["restarts"] == {}
         get("/stop")
-        run.messages.find(r'"hostile" faulted: trap at \w+ in main \(tests/apps/hostile/main\.c')
+        run.messages.find(r'"hostile" faulted: trap at \w+ in main \(main\.c:\d+\)')
         run.console.find(r"\[hostile\] reformed: HTTP/1.0 200")
         assert json.loads(get("/status"))["restarts"] == {"hostile": 1}
 

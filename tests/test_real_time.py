@@ -57,7 +57,8 @@ def team(kernel, tmp_path_factory):
     if kernel[1] != "sel4":
         pytest.skip("the hosted kernel has no priorities, budgets or guest time")
     folder = tmp_path_factory.mktemp("timed")
-    write_team(folder, WORKERS, 'priority = 130\ndisk = { partition = "whole" }')
+    # With a second network client, the services cannot push a flood back to the device.
+    write_team(folder, WORKERS, 'priority = 130\ndisk = { partition = "whole" }\nnetwork = true')
     options = ["--disk", blank(folder / "disk.img", MIB), "--qemu", "-icount shift=3,sleep=off"]
     with boot_team(folder, WORKERS, *kernel, *options) as booted:
         yield booted

@@ -46,6 +46,9 @@ def _without_files(system: System, outputs: list[str | Path | None]) -> System:
     """What the run itself writes may lie in an app's folder, but is no part of the app."""
     paths = {Path(each).name: os.path.realpath(each) for each in outputs if each}
 
+    if not paths:
+        return system
+
     def stays(file: Path | bytes) -> bool:
         return isinstance(file, bytes) or not (
             file.name in paths and paths[file.name] == str(file.resolve())
