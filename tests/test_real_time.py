@@ -115,4 +115,4 @@ def test_every_service_is_back_within_ten_milliseconds(team):
                 took_us[each.name] = time.ticks_us() - started
     """)
     took_us = team.run.value("took_us")
-    assert len(took_us) == 12 and max(took_us.values()) < 10_000
+    assert len(took_us) == 13 and max(took_us.values()) < 10_000
