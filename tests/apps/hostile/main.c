@@ -129,6 +129,8 @@ static void call_everyone(void)
     }
 }
 
+void console_drain(void); /* the runtime's */
+
 static int greet(void)
 {
     struct sockaddr_in neighbour = {AF_INET, htons(80), {htonl(0x0a00020f)}, {0}};
@@ -137,7 +139,10 @@ static int greet(void)
     char answer[16] = "";
     if (connect(stream, (struct sockaddr *)&neighbour, sizeof(neighbour)) == 0 &&
         write(stream, request, sizeof(request) - 1) > 0 && read(stream, answer, 12) > 0) {
-        printf("\nreformed: %s\n", answer);
+        /* Its last life spoilt the console's indices, which may cost this one its first bytes. */
+        printf("\n");
+        console_drain();
+        printf("reformed: %s\n", answer);
     }
     return 0;
 }
