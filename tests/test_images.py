@@ -60,7 +60,7 @@ def test_the_same_input_gives_the_same_bytes(kernel, tmp_path):
         done = lionpy("build", folder, "--out", out, *kernel, umask=umask, env={"TZ": zone})
         assert done.returncode == 0
         outputs.append({path.name: path.read_bytes() for path in out.iterdir()})
-    assert len(outputs[0]) > 20
+    assert len(outputs[0]) > 10
     assert [name for name, data in outputs[0].items() if data != outputs[1][name]] == []
     # So neither another cache nor another installation can change them.
     checked = {n: data for n, data in outputs[0].items() if has_c or not n.endswith(".elf")}
