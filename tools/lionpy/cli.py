@@ -128,8 +128,20 @@ def make_parser() -> argparse.ArgumentParser:
     build.add_argument("target", type=Path, metavar="TARGET", help=target)
     build.add_argument("--out", type=Path, required=True, metavar="DIR")
 
-    add_keygen_options(command("keygen", "make a key for updates, and turn them on in a system"))
-    add_deploy_options(command("deploy", "update the apps of running boards, over the network"))
+    add_keygen_options(
+        command(
+            "keygen",
+            "make a key for updates, and turn them on in a system",
+            module="deploy.commands",
+        )
+    )
+    add_deploy_options(
+        command(
+            "deploy",
+            "update the apps of running boards, over the network",
+            module="deploy.commands",
+        )
+    )
 
     change = command("set", "change a running board's sensors or input pins", _panel_options())
     change.add_argument("inputs", nargs="+", metavar="NAME=VALUE", help="tmp105=25, GPIO1_IO05=1")

@@ -86,15 +86,3 @@ def disk(options: Namespace) -> int:
         options.action
     ](options)
     return 0
-
-
-def keygen(options: Namespace) -> int:
-    from lionpy.deploy import commands  # slow to import
-
-    return commands.keygen(options)
-
-
-def deploy(options: Namespace) -> int:
-    from lionpy.deploy import commands  # slow to import
-
-    return commands.deploy(options)
