@@ -13,6 +13,7 @@
 #define APP_CHANNELS_MAX 16
 #define APP_PARTS_MAX 16
 #define APP_PART_NAME_BYTES 24
+#define APP_BOARD_DEVICES_BYTES 256
 
 typedef enum {
     APP_FORMAT_NONE,
@@ -111,4 +112,5 @@ typedef struct {
     app_peripherals_config_t peripherals;
     app_net_config_t net;
     app_part_t parts[APP_PARTS_MAX];
+    char board_devices[APP_BOARD_DEVICES_BYTES]; /* their names, with spaces between */
 } app_config_t;

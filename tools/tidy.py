@@ -18,6 +18,7 @@ from lionpy.build.sdk import find_sdk
 from lionpy.build.signatures import signature_flags
 from lionpy.build.third_party import dependencies
 from lionpy.build.variant import Variant, board_variant, hosted_variant
+from lionpy.module_folders import machine_folders
 from lionpy.places import ROOT, program
 from lionpy.system.board_file import board_names, load_board
 from lionpy.system.schema import DEFAULT_BOARD
@@ -25,7 +26,8 @@ from lionpy.system.schema import DEFAULT_BOARD
 
 def commands_of(variant: Variant) -> dict[Path, dict[str, str]]:
     plan = NinjaFile(variant.folder)
-    for add in (add_micropython, add_posix, *LIBRARIES.values()):
+    add_micropython(plan, variant, list(machine_folders()))
+    for add in (add_posix, *LIBRARIES.values()):
         add(plan, variant)
     for path in (*variant.runtime, *ROOT.glob("drivers/**/*.c"), *ROOT.glob("services/**/*.c")):
         plan.compile(path, [*variant.flags, *signature_flags(), *variant.own_flags])

@@ -44,6 +44,8 @@ class SetUp(DeviceExtras):
     """Those to open."""
     pads: dict[NamedPin, list[Word]] = {}
     """Each pin's function and electrical settings; then perhaps a selector's offset and value."""
+    shares_pads: bool = False
+    """Its pins are free for other uses in a system that does not use the device."""
     registers: list[Annotated[list[Word], Field(min_length=3, max_length=3)]] = []
     """Other writes: an address, the bits to clear, and the bits to set."""
 
@@ -76,7 +78,7 @@ class SetUp(DeviceExtras):
             if len(words) not in (2, 4):
                 fix = "write [FUNCTION, SETTINGS], or [FUNCTION, SETTINGS, SELECTOR, VALUE]"
                 yield Problem(place, f"{pin_name(pin)} has {len(words)} numbers", fix)
-            if (other := taken_pins(board)[pin]) != device.name:
+            if (other := taken_pins(board).get(pin, device.name)) != device.name:
                 what = f"{pin_name(pin)} is also a pad of {other}"
                 yield Problem(place, what, "give it to only one")
 
@@ -100,5 +102,6 @@ class SetUp(DeviceExtras):
 
 
 def taken_pins(board: Board) -> dict[int, str]:
-    """Those that the board's own devices use, and the name of each."""
-    return {pin: name for name, device in board.devices.items() for pin in SetUp.of(device).pads}
+    """Those that the board's own devices keep in every system, and the name of each."""
+    set_ups = {name: SetUp.of(device) for name, device in board.devices.items()}
+    return {pin: n for n, each in set_ups.items() if not each.shares_pads for pin in each.pads}

@@ -5,3 +5,14 @@
 
 extern const mp_obj_type_t machine_soft_timer_type, machine_watchdog_type;
 extern const mp_obj_type_t machine_i2c_bus_type, machine_gpio_pin_type;
+
+/* Each is in a folder that only an app with the grant links. Other apps get machine_absent.c's. */
+extern const mp_obj_type_t machine_uart_port_type, machine_spi_bus_type, machine_can_bus_type;
+extern const mp_obj_type_t machine_pwm_output_type, machine_adc_input_type;
+
+/*
+ * Raises OSError(EPERM) with the cause that `format` gives, and then the board's devices whose
+ * names start with `kind`, or all of them if it has no such device.
+ */
+__attribute__((format(printf, 2, 3))) _Noreturn void raise_not_granted(const char *kind,
+                                                                       const char *format, ...);

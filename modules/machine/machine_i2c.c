@@ -328,8 +328,8 @@ static uint8_t granted_bus(mp_obj_t id)
         bus++;
     }
     if (!i2c_has_bus(bus)) {
-        raise_with_cause(EPERM, "this app is granted nothing on that I2C bus: use --i2c, or add "
-                                "i2c = { addresses = [...] } to system.toml");
+        raise_not_granted("i2c", "this app is granted nothing on that I2C bus: use --i2c, or add "
+                                 "i2c = { addresses = [...] } to system.toml");
     }
     return bus;
 }

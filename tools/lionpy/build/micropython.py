@@ -1,6 +1,7 @@
 """How MicroPython is compiled: as the app's program, and as the host's mpy-cross."""
 
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from lionpy.build import generate_headers
@@ -10,7 +11,7 @@ from lionpy.build.patches import digest_of
 from lionpy.build.runtime import add_runtime, runtime_flags
 from lionpy.build.third_party import dependencies, source
 from lionpy.build.variant import Variant, hosted_variant
-from lionpy.module_folders import module_files
+from lionpy.module_folders import machine_folders, module_files
 from lionpy.places import ROOT, cache
 
 VERSION_HEADER = "genhdr/mpversion.h"
@@ -96,7 +97,7 @@ def _upstream_sources() -> list[Path]:
 
 
 def _own_sources() -> list[Path]:
-    return sorted([*ROOT.glob("micropython-port/**/*.c"), *ROOT.glob("modules/*/*.c")])
+    return sorted([*ROOT.glob("micropython-port/**/*.c"), *ROOT.glob("modules/**/*.c")])
 
 
 def _add_mathematics(plan: NinjaFile, variant: Variant) -> list[str]:
@@ -142,8 +143,10 @@ def add_headers(plan: NinjaFile, variant: Variant) -> list[str]:
     return _add_generated_headers(plan, sources, port_flags(variant))
 
 
-def add_micropython(plan: NinjaFile, variant: Variant) -> Parts:
-    micropython, ours = dependencies()["micropython"], _own_sources()
+def add_micropython(plan: NinjaFile, variant: Variant, machine_parts: Sequence[str]) -> Parts:
+    left_out = [folder for name, folder in machine_folders().items() if name not in machine_parts]
+    ours = [path for path in _own_sources() if path.parent not in left_out]
+    micropython = dependencies()["micropython"]
     headers = add_headers(plan, variant)
     # MicroPython's assertions are for its own developers, and they slow the VM down.
     flags = [*port_flags(variant), "-DNDEBUG"]

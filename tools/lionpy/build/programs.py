@@ -25,7 +25,7 @@ LIBRARIES = {Library.NFS: add_nfs, Library.SIGNATURES: add_signatures}
 
 def _add_base(plan: NinjaFile, variant: Variant, program: Program) -> Parts:
     if program.language == Language.PYTHON:
-        return add_micropython(plan, variant)
+        return add_micropython(plan, variant, program.machine_parts)
     return add_posix(plan, variant) if program.role == Role.APP else Parts(flags=variant.flags)
 
 

@@ -121,6 +121,11 @@ class Board:
         return [device for device in self.devices.values() if device.kind == kind]
 
     @property
+    def device_names(self) -> list[str]:
+        """Those that have a driver, for a message about one that is missing."""
+        return sorted(name for name, device in self.devices.items() if device.driver)
+
+    @property
     def includes(self) -> tuple[Path, ...]:
         """Where the user's C finds the headers of their classes."""
         return (self.project.absolute(),) if self.project else ()

@@ -13,9 +13,8 @@ from lionpy.system.table import Table
 
 
 def lack_of(noun: str, board: Board, place: Place) -> Problem:
-    return Problem(
-        place, f"{board.name} has no {noun}", "remove this grant, or choose another board"
-    )
+    what = f"{board.name} has no {noun}; its devices are {', '.join(board.device_names)}"
+    return Problem(place, what, "remove this grant, or choose another board")
 
 
 class Grant(Table):

@@ -39,6 +39,7 @@ class Program:
     includes: tuple[Path, ...] = ()  # folders of headers, beyond lionpy's root and the sources' own
     language: Language = Language.C
     libraries: tuple[Library, ...] = ()
+    machine_parts: tuple[str, ...] = ()  # the folders of modules/machine/ that it links
     hardening: tuple[str, ...] = ()
     address: int = LINK_ADDRESS  # Programs that can take each other's place in a PD differ in it.
 
@@ -47,8 +48,8 @@ class Program:
 
     @property
     def file_name(self) -> str:
-        libraries = "".join(f"+{each.name.lower()}" for each in self.libraries)
-        return f"{self}{libraries}.elf".replace("/", "-")
+        libraries = [each.name.lower() for each in self.libraries]
+        return "+".join([str(self), *libraries, *self.machine_parts]).replace("/", "-") + ".elf"
 
 
 def service(source: str, config: Structure) -> Program:

@@ -2,10 +2,12 @@
 
 from dataclasses import replace
 from pathlib import Path
+from textwrap import shorten
 from typing import NamedTuple
 
 from lionpy.headers import Header, Structure
 from lionpy.messages import UserError
+from lionpy.module_folders import machine_folders
 from lionpy.system.board import Board
 from lionpy.system.bundle import pack_bundle
 from lionpy.system.model import App
@@ -20,6 +22,7 @@ INTERPRETER = Program("micropython", Role.APP, APP_CONFIG, language=Language.PYT
 NO_CHANNEL = APP_HEADER.number("APP_NO_CHANNEL")
 PARTS_MAX = APP_HEADER.number("APP_PARTS_MAX")
 PART_NAME_BYTES = APP_HEADER.number("APP_PART_NAME_BYTES")
+DEVICES_BYTES = APP_HEADER.number("APP_BOARD_DEVICES_BYTES")
 STACK_BYTES = 1 * MIB
 BUNDLE_SPARE_BYTES = 256 * KIB
 
@@ -47,6 +50,9 @@ def add_part(graph: Graph, client: Domain, name: str, layout: Structure, values:
     packed = layout.pack(values)
     region = graph.add_region(f"{client.name}.config.{name}", len(packed), packed)
     parts.append({"name": name.encode(), "config": client.map(region, writable=False)})
+    if client.program.language == Language.PYTHON and name in machine_folders():
+        linked = tuple(sorted([*client.program.machine_parts, name]))
+        client.program = replace(client.program, machine_parts=linked)
 
 
 def _c_heap_bytes(app: App) -> int:
@@ -94,6 +100,7 @@ def add_app(graph: Graph, app: App, kernel: str, *, crlf: bool) -> Client:
         "may_observe": app.settings.system is not None,
         "peripherals": {},
         "parts": [],
+        "board_devices": shorten(" ".join(graph.board.device_names), DEVICES_BYTES - 1).encode(),
     }
     if app.c_folder:
         domain.config["c_heap"] = domain.config["heap"]
