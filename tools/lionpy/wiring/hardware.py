@@ -64,6 +64,10 @@ class Hardware:
         pages = self._registers(name, start * PAGE_BYTES, offset + device.bytes)
         return domain.map(pages, writable=not device.read_only) + offset
 
+    def map_span(self, domain: Domain, name: str, pages: range) -> int:
+        """For registers whose place a class chooses, as PCI does for a card's."""
+        return int(domain.map(self._registers(name, pages.start, len(pages)), writable=True))
+
     def _registers(self, name: str, address: int, size: int) -> Region:
         """Devices may share their pages, but only if one region serves both."""
         for region in self._regions:
