@@ -59,6 +59,21 @@ SERVED = {
             "old-1.0/l": None,
         }
     ),
+    "/fast-1.0.tar.gz": tarred({"fast-1.0/fast.py": ""}),
+    "/listed-1.0.tar.gz": tarred(
+        {
+            "listed-1.0/setup.py": RUNS_ON_THE_HOST,
+            "listed-1.0/code/listed/a.py": "",
+            "listed-1.0/code/scripts/b.py": "",
+            "listed-1.0/code/listed.egg-info/top_level.txt": "listed\n",
+            "listed-1.0/code/listed.egg-info/requires.txt": "needed>=2\n\n[extra]\nunneeded\n",
+        }
+    ),
+    "/flat-1.0.zip": zipped(
+        {f"flat-1.0/{name}": RUNS_ON_THE_HOST for name in ("setup.py", "flat.py", "tests/a.py")}
+    ),
+    "/bare-1.0.tar.gz": tarred({"bare-1.0/setup.py": RUNS_ON_THE_HOST, "bare-1.0/README": ""}),
+    "/linked-1.0.tar.gz": tarred({"linked-1.0/linked/a.py": "", "linked-1.0/linked/b.py": None}),
     "/icons.zip": zipped({"icons-2/a.svg": "<svg/>" * 500, "icons-2/.DS_Store": ""}),
     "/meter/package.json": LISTING,
     "/meter/src/meter.py": b"NAME = 'meter'",
@@ -78,12 +93,10 @@ def server(tmp_path, monkeypatch):
     with web_server() as running:
         running.url = f"http://127.0.0.1:{running.server_port}"
         running.replies = {path: reply(data) for path, data in SERVED.items()}
-        for path in SERVED:
-            if name := re.match(r"/(\w+)-1\.0", path):
-                page = f'<a href="{path}">{path[1:]}</a>'.encode()
-                running.replies[f"/simple/{name[1]}/"] = reply(
-                    page, **{"Content-Type": "text/html"}
-                )
+        for name in re.findall(r"/(\w+)-1\.0", " ".join(SERVED)):
+            files = [path for path in SERVED if path.startswith(f"/{name}-")]
+            page = "".join(f'<a href="{path}">{path[1:]}</a>' for path in files).encode()
+            running.replies[f"/simple/{name}/"] = reply(page, **{"Content-Type": "text/html"})
         for name in [name for name in os.environ if name.startswith("PIP_")]:
             monkeypatch.delenv(name)
         monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
@@ -143,6 +156,24 @@ def test_each_kind_is_fetched_once_and_put_in_its_place(server, read, tmp_path, 
     assert not server.seen
 
 
+def test_a_release_with_no_wheel_gives_the_modules_of_its_source(server, read, capfd):
+    pinned = f'{{ pypi = "Listed==1.0", sha256 = "{sha256(SERVED["/listed-1.0.tar.gz"])}" }}'
+    part = '{ pypi = "listed==1.0", part = "code/scripts" }'
+    files = read(pinned, part, '"flat==1.0"', '"old==1.0"')
+    assert files == ["lib/flat.py", "lib/listed/a.py", "lib/old.py", "lib/scripts/b.py"]
+    assert re.findall(r"asks for (.*):", capfd.readouterr().err) == ["needed"] * 2
+
+
+def test_a_source_archive_is_found_in_a_folder_that_pip_is_given(
+    server, read, tmp_path, monkeypatch
+):
+    write_files(tmp_path, {"my files/old-1.0.tar.gz": SERVED["/old-1.0.tar.gz"]})
+    monkeypatch.setenv("PIP_FIND_LINKS", (tmp_path / "my files").as_uri())
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    assert read('"old==1.0"') == ["lib/old.py"]
+    assert not server.seen
+
+
 def test_the_manuals_example_runs(kernel, server, tmp_path):
     text = (
         (ROOT / "docs/guides/building.md")
@@ -180,7 +211,10 @@ def test_the_manuals_example_runs(kernel, server, tmp_path):
         ('{ url = "URL/one.py", sha256 = "12" }', "64 hexadecimal digits"),
         ('"URL/absent.py"', "could not download .*absent.py"),
         ('"fast==1.0"', "no wheel of it in pure Python"),
-        ('"old==1.0"', "for a source archive, give url"),
+        ('"old==2.0"', "nor a release in source alone"),
+        ('"bare==1.0"', "which files are its modules.*part = .*README, setup.py"),
+        ('"linked==1.0"', "b.py, which is a link"),
+        (f'{{ pypi = "old==1.0", sha256 = "{"0" * 64}" }}', "not the pinned one"),
         (f'{{ pypi = "units==1.0", sha256 = "{"0" * 64}" }}', "not the pinned one"),
         ("/fast-1.0-cp311-cp311-linux_x86_64.whl", "machine code, fast.so"),
         ("/old-1.0.tar.gz", "old-1.0/l, which is a link.*part ="),

@@ -2,27 +2,17 @@
 
 import hashlib
 import http.client
-import re
-import subprocess
-import sys
 import urllib.request
-import zipfile
 from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
 from lionpy.download import TIMEOUT_S, sha256_of
 from lionpy.messages import say
 from lionpy.places import cache, locked, scratch
-from lionpy.system.dependencies import archives, mip
+from lionpy.system.dependencies import archives, mip, pypi
 from lionpy.system.dependencies.keys import Dependency
 from lionpy.system.dependencies.tree import DependencyError, Tree, copy_at_most
 from lionpy.system.files import BUNDLE_BYTES_MAX
-
-# Wheels alone, since pip runs a source archive's code; and the same wheel on every host.
-_PIP_DOWNLOAD = """
-    -m pip download --no-deps --only-binary=:all: --platform=any --abi=none --implementation=py
-    --python-version=3.13 --ignore-requires-python --no-input --disable-pip-version-check
-""".split()
 
 
 def _get(url: str, target: Path) -> Path:
@@ -53,29 +43,31 @@ def _mention(dependency: Dependency, needs: list[str]) -> None:
         say(f"{dependency.origin} asks for {', '.join(needs)}: list those that the app needs too")
 
 
-def _needs_of(wheel: Path) -> list[str]:
-    """Those with a condition are for extras or other platforms."""
-    with zipfile.ZipFile(wheel) as zipped:
-        name = next(name for name in zipped.namelist() if name.endswith(".dist-info/METADATA"))
-        text = zipped.read(name).decode(errors="replace")
-    return re.findall(r"^Requires-Dist: *([\w.-]+)[^;\n]*$", text, re.MULTILINE)
-
-
-def _from_pypi(dependency: Dependency, work: Path, tree: Tree) -> None:
-    command = [sys.executable, "-P", *_PIP_DOWNLOAD, "--dest", str(work), dependency.origin]
-    done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
-    if done.returncode != 0:
-        offered = re.search(r"\(from versions: (.*)\)", done.stderr)
-        why = f"versions: {offered[1][-200:]}" if offered else done.stderr.strip().split("\n")[-1]
-        if "Retrying" in done.stderr:
-            why = "the index did not answer"
-        fix = "check the name, version and network; for a source archive, give url, sha256 and part"
-        raise DependencyError(f"pip found no wheel of it in pure Python ({why})", fix)
-    wheel = next(work.glob("*.whl"))
+def _from_source_archive(dependency: Dependency, url: str, work: Path, tree: Tree) -> Path:
+    address = urlsplit(url)
+    path = Path(unquote(address.path))
+    archive = path if address.scheme == "file" else _get(url, work / "download")
     if dependency.sha256:
-        _check_pin(dependency.sha256, sha256_of(wheel), wheel.name)
-    archives.unpack(wheel, wheel.name, tree)
-    _mention(dependency, _needs_of(wheel))
+        _check_pin(dependency.sha256, sha256_of(archive), path.name)
+    archives.unpack(archive, path.name, tree)
+    _mention(dependency, pypi.needs_of_source(tree.top))
+    if dependency.part:
+        return tree.choose(dependency.part)
+    (modules := work / "modules").mkdir()
+    for module in pypi.modules_of_source(tree.top):
+        tree.choose(str(module.relative_to(tree.top))).rename(modules / module.name)
+    return modules
+
+
+def _from_pypi(dependency: Dependency, work: Path, tree: Tree) -> Path:
+    found = pypi.find(dependency.origin, work)
+    if isinstance(found, str):
+        return _from_source_archive(dependency, found, work, tree)
+    if dependency.sha256:
+        _check_pin(dependency.sha256, sha256_of(found), found.name)
+    archives.unpack(found, found.name, tree)
+    _mention(dependency, pypi.needs_of_wheel(found))
+    return tree.choose(dependency.part)
 
 
 def _from_listing(dependency: Dependency, listing: Path, tree: Tree) -> None:
@@ -111,8 +103,7 @@ def _file_name(dependency: Dependency) -> str:
 def _fill(tree: Tree, dependency: Dependency, work: Path) -> Path:
     form = _form(dependency)
     if form == "pypi":
-        _from_pypi(dependency, work, tree)
-        return tree.choose(dependency.part)
+        return _from_pypi(dependency, work, tree)
     file = _get(dependency.origin, work / "download")
     if form == "mip":
         _from_listing(dependency, file, tree)

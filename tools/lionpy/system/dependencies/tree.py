@@ -46,12 +46,16 @@ class Tree:
         (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
         self._room = copy_at_most(data, self.folder / name, self._room)
 
-    def choose(self, part: str | None) -> Path:
+    @property
+    def top(self) -> Path:
         """A lone top folder such as NAME-1.0, which could not be imported, is passed through."""
-        top = self.folder
-        inside = list(top.iterdir())
+        inside = list(self.folder.iterdir())
         if len(inside) == 1 and inside[0].is_dir() and not inside[0].name.isidentifier():
-            top = inside[0]
+            return inside[0]
+        return self.folder
+
+    def choose(self, part: str | None) -> Path:
+        top = self.top
         chosen = top / part if part and os.path.exists(top / part) else self.folder / (part or top)
         if not os.path.exists(chosen):
             names = ", ".join(sorted(path.name for path in top.iterdir())[:20])
