@@ -110,3 +110,50 @@ def test_a_timer_wakes_a_task_that_awaits_an_event(board, beside):
             return "woken"
     """)
     assert board.value("asyncio.run(main())") == "woken"
+
+
+def test_a_sleep_is_a_coroutine_like_any_other(board):
+    shown = board.execute("""
+        import asyncio, time
+
+        async def lasts(ms, awaitable):
+            start = time.ticks_ms()
+            await awaitable
+            return time.ticks_diff(time.ticks_ms(), start) >= ms
+
+        class Borrows:
+            def __iter__(self):
+                return asyncio.sleep_ms(20)
+
+        async def main():
+            endless = asyncio.create_task(asyncio.sleep(3600))
+            print(await asyncio.gather(asyncio.sleep(0.01), asyncio.sleep_ms(0)))
+            try:
+                await asyncio.wait_for(asyncio.sleep(3600), 0.01)
+            except asyncio.TimeoutError:
+                print(endless.cancel())
+            other = asyncio.create_task(lasts(1, asyncio.sleep_ms(1)))
+            await asyncio.sleep(0)
+            kept, unused = asyncio.sleep_ms(30), asyncio.sleep(3600)
+            print(await other, await lasts(30, kept), await lasts(20, Borrows()))
+
+        asyncio.run(main())
+        print(asyncio.run(asyncio.sleep(0)))
+    """)
+    assert shown == "[None, None]\nTrue\nTrue True True\nNone\n"
+
+
+def test_awaiting_a_sleep_takes_no_memory(board):
+    board.execute("""
+        import asyncio, micropython
+
+        async def main():
+            asyncio.sleep(1)
+            await asyncio.sleep_ms(0)
+            micropython.heap_lock()
+            await asyncio.sleep_ms(1)
+            await asyncio.sleep_ms(0)
+            micropython.heap_unlock()
+
+        asyncio.run(main())
+    """)
