@@ -12,6 +12,9 @@ typedef enum {
     GPIO_WRITE,      /* level; an input keeps it for when it becomes an output */
     GPIO_WATCH,      /* edges, or none */
     GPIO_TAKE_EDGES, /* no pin -> the pins that have risen, then those that have fallen */
+    GPIO_TIME_PULSE, /* level, whether to start or to give up */
+    GPIO_READ_PULSE, /* -> a gpio_pulse_t, the pulse's length in ns */
+    GPIO_PLAY,       /* no pin: see lib/waveform.h */
 } gpio_call_t;
 
 /* Labels of replies, beside 0 and PD_BAD_REQUEST. */
@@ -33,9 +36,18 @@ typedef enum {
 #define GPIO_RISING 1U
 #define GPIO_FALLING 2U
 
-/* A client maps this read-only, so that it can look for edges with no call. */
+/* How far the timing of a pulse has come. Each change is an event. */
+typedef enum {
+    GPIO_PULSE_NONE,
+    GPIO_PULSE_AWAITED,
+    GPIO_PULSE_BEGUN,
+    GPIO_PULSE_ENDED,
+} gpio_pulse_t;
+
+/* A client maps this read-only, so that it can look with no call. */
 struct gpio_news {
     _Atomic bool has_edges;
+    _Atomic uint64_t rested_ns; /* when it may play its next waveform */
 };
 
 /* Returns the reply's label. */

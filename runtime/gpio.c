@@ -42,6 +42,18 @@ int gpio_watch(uint8_t pin, unsigned edges)
     return ask(GPIO_WATCH, pin, edges, 0);
 }
 
+int gpio_time_pulse(uint8_t pin, bool level, bool starts)
+{
+    return ask(GPIO_TIME_PULSE, pin, level, starts);
+}
+
+int gpio_read_pulse(uint8_t pin, uint64_t *length_ns)
+{
+    int result = ask(GPIO_READ_PULSE, pin, 0, 0);
+    *length_ns = microkit_mr_get(1);
+    return result < 0 ? result : (int)microkit_mr_get(0);
+}
+
 bool gpio_has_edges(void)
 {
     return granted->gpio != 0 && granted->gpio_news->has_edges;

@@ -21,10 +21,16 @@ int gpio_write(uint8_t pin, bool level);
 /* `edges` is GPIO_RISING, GPIO_FALLING, both or neither. Each such edge is then an event. */
 int gpio_watch(uint8_t pin, unsigned edges);
 
+/* Starts or gives up the timing, by interrupts, of the pin's next pulse at this level. */
+int gpio_time_pulse(uint8_t pin, bool level, bool starts);
+
+/* Returns a gpio_pulse_t. The length is there once the pulse has ended. */
+int gpio_read_pulse(uint8_t pin, uint64_t *length_ns);
+
 /* It makes no system call. */
 bool gpio_has_edges(void);
 
-/* Those since the last call. It needs the grant. */
+/* For each pin, the oldest edge that has not been taken. It needs the grant. */
 gpio_edges_t gpio_take_edges(void);
 
 /* GPIO_RISING if the pin rose, or else GPIO_FALLING if it fell, or else 0. */

@@ -1,15 +1,14 @@
 /*
- * The i.MX GPIO banks. Each pin answers only to the client that the system file gives it to.
+ * The i.MX GPIO banks.
  *
- * Maps:   the banks' registers, and a page of news for each client.
- * Trusts: no client.
+ * Maps:   the banks' registers, and what drivers/gpio/pins.h says.
  * Bounds: a pin's interrupt is masked from an edge until its client takes it, and the bank keeps
  *         one more edge meanwhile. So a chattering line costs only as much as its own app can take.
+ *         The timing of a pulse takes two interrupts.
  */
 #include <arch.h>
 
-#include "drivers/gpio/config.h"
-#include "lib/gpio.h"
+#include "drivers/gpio/player.h"
 #include "lib/soc.h"
 
 enum {
@@ -25,19 +24,17 @@ enum {
 #define BANK_BYTES 0x10000
 #define TRIGGER_RISING 2U
 #define TRIGGER_FALLING 3U
+#define TICK_FRACTION_BITS 16
 
 typedef struct {
-    uint8_t mode, level, watched, seen;
-    bool has_pad;
-} pin_t;
-
-typedef struct {
-    bool started;
     pin_t pins[GPIO_PINS];
+    bool started;
 } state_t;
 
-static const gpio_driver_config_t *const config = PD_CONFIG;
-static state_t *state;
+/* Copies of the registers. To read one takes longer than some steps of a waveform may. */
+static uint32_t outputs[GPIO_BANKS], directions[GPIO_BANKS];
+static uintptr_t last_written;
+static uint64_t first_tick, tick_length;
 
 static uintptr_t register_of(unsigned pin, uintptr_t offset)
 {
@@ -54,119 +51,120 @@ static void set_bit(unsigned pin, uintptr_t offset, bool value)
     set_field(register_of(pin, offset), pin % 32, 1, value);
 }
 
-/* An open drain is an output only while it is low. */
-static bool is_driven(const pin_t *pin)
+static void set_copied_bit(unsigned pin, uintptr_t offset, uint32_t *copies, bool value)
 {
-    return pin->mode == GPIO_OUT || (pin->mode == GPIO_OPEN_DRAIN && !pin->level);
+    uint32_t *copy = &copies[pin / 32];
+    *copy = (*copy & ~(1U << pin % 32)) | (uint32_t)value << pin % 32;
+    last_written = register_of(pin, offset);
+    mmio_write32(last_written, *copy);
 }
 
 static bool read_level(unsigned pin)
 {
-    const pin_t *own = &state->pins[pin];
+    const pin_t *own = &pins[pin];
     return is_driven(own) ? own->level : mmio_read32(register_of(pin, INPUTS)) >> pin % 32 & 1;
 }
 
 /* The level first, so that a new output does not glitch. */
 static void drive(unsigned pin)
 {
-    if (is_driven(&state->pins[pin])) {
-        set_bit(pin, OUTPUTS, state->pins[pin].level);
+    bool drives = is_driven(&pins[pin]);
+    if (drives) {
+        set_copied_bit(pin, OUTPUTS, outputs, pins[pin].level);
     }
-    set_bit(pin, DIRECTIONS, is_driven(&state->pins[pin]));
-    (void)mmio_read32(register_of(pin, DIRECTIONS)); /* The pin has changed when the call ends. */
+    if (drives != (directions[pin / 32] >> pin % 32 & 1)) {
+        set_copied_bit(pin, DIRECTIONS, directions, drives);
+    }
 }
 
-static void watch(unsigned pin, uint8_t edges)
+static void begin_call(void)
 {
-    set_bit(pin, UNMASKED, false);
-    state->pins[pin].watched = edges;
-    state->pins[pin].seen = 0;
+}
+
+/* A read completes posted writes. */
+static void end_call(void)
+{
+    if (last_written != 0) {
+        (void)mmio_read32(last_written);
+        last_written = 0;
+    }
+}
+
+static bool use_pad(unsigned pin, gpio_pull_t pull)
+{
+    end_call();
+    return microkit_msginfo_get_label(pd_call(config->soc, SOC_USE_AS_GPIO, pin | pull << 8)) == 0;
+}
+
+static unsigned wanted_edges(const pin_t *pin)
+{
+    return is_timing(pin) ? BOTH_EDGES : pin->watched;
+}
+
+static bool may_interrupt(const pin_t *pin)
+{
+    return is_timing(pin) || (pin->watched != 0 && pin->edge_count == 0);
+}
+
+static void set_trigger(unsigned pin)
+{
+    unsigned edges = wanted_edges(&pins[pin]);
     set_field(register_of(pin, TRIGGERS + pin % 32 / 16 * sizeof(uint32_t)), pin % 16 * 2, 3,
               edges == GPIO_RISING ? TRIGGER_RISING : TRIGGER_FALLING);
-    set_bit(pin, ANY_EDGE, edges == (GPIO_RISING | GPIO_FALLING));
-    mmio_write32(register_of(pin, EVENTS), 1U << pin % 32); /* Changing the trigger may set it. */
-    set_bit(pin, UNMASKED, edges != 0);
+    set_bit(pin, ANY_EDGE, edges == BOTH_EDGES);
 }
 
-static microkit_msginfo take_edges(microkit_channel client)
+static void listen_anew(unsigned pin)
 {
-    uint64_t words[2][GPIO_PIN_WORDS] = {0};
-    config->news[client]->has_edges = false;
-    for (unsigned pin = 0; pin < GPIO_PINS; pin++) {
-        pin_t *own = &state->pins[pin];
-        if (config->owners[pin] == client && own->seen != 0) {
-            words[own->seen == GPIO_FALLING][pin / 64] |= 1ULL << pin % 64;
-            set_bit(pin, UNMASKED, true);
-            own->seen = 0;
-        }
-    }
-    for (unsigned word = 0; word < 2 * GPIO_PIN_WORDS; word++) {
-        microkit_mr_set(word, words[word / GPIO_PIN_WORDS][word % GPIO_PIN_WORDS]);
-    }
-    return microkit_msginfo_new(0, 2 * GPIO_PIN_WORDS);
-}
-
-static uint64_t configure(unsigned pin, uint8_t mode, uint8_t pull)
-{
-    if (mode > GPIO_OPEN_DRAIN || pull > GPIO_PULL_DOWN) {
-        return PD_BAD_REQUEST;
-    }
-    uint8_t before = state->pins[pin].mode;
-    state->pins[pin].mode = mode;
-    drive(pin);
-    if (microkit_msginfo_get_label(pd_call(config->soc, SOC_USE_AS_GPIO, pin | pull << 8)) == 0) {
-        state->pins[pin].has_pad = true;
-        return 0;
-    }
-    state->pins[pin].mode = before;
-    drive(pin);
-    return GPIO_NO_SUCH_PULL;
-}
-
-microkit_msginfo protected(microkit_channel client, microkit_msginfo request)
-{
-    uint64_t call = microkit_msginfo_get_label(request), word = microkit_mr_get(0);
-    uint8_t pin = word, first = word >> 8, second = word >> 16;
-    bool may_watch = config->news[client] != NULL;
-    if (call == GPIO_TAKE_EDGES && may_watch) {
-        return take_edges(client);
-    }
-    if (pin >= GPIO_PINS || config->owners[pin] != client) {
-        return microkit_msginfo_new(GPIO_NOT_GRANTED, 0);
-    }
-    if (call == GPIO_CONFIGURE) {
-        return microkit_msginfo_new(configure(pin, first, second), 0);
-    }
-    if (call != GPIO_WRITE && !state->pins[pin].has_pad) {
-        configure(pin, GPIO_IN, GPIO_PULL_NONE);
-    }
-    if (call == GPIO_READ) {
-        microkit_mr_set(0, read_level(pin));
-        return microkit_msginfo_new(0, 1);
-    }
-    if (call == GPIO_WRITE) {
-        state->pins[pin].level = first != 0;
-        drive(pin);
-    } else if (call == GPIO_WATCH && may_watch && first <= (GPIO_RISING | GPIO_FALLING)) {
-        watch(pin, first);
-    } else {
-        return microkit_msginfo_new(PD_BAD_REQUEST, 0);
-    }
-    return microkit_msginfo_new(0, 0);
-}
-
-/* In this order, a restart at any point loses no edge, and leaves no pin masked for good. */
-static void note_edge(unsigned pin)
-{
-    pin_t *own = &state->pins[pin];
-    bool either = own->watched == (GPIO_RISING | GPIO_FALLING);
-    own->seen = !either ? own->watched : read_level(pin) ? GPIO_RISING : GPIO_FALLING;
-    if (own->seen != 0) {
-        config->news[config->owners[pin]]->has_edges = true;
-        microkit_notify(config->owners[pin]);
-    }
     set_bit(pin, UNMASKED, false);
+    set_trigger(pin);
+    mmio_write32(register_of(pin, EVENTS), 1U << pin % 32); /* Changing the trigger may set it. */
+    set_bit(pin, UNMASKED, may_interrupt(&pins[pin]));
+}
+
+static void listen_again(unsigned pin)
+{
+    set_bit(pin, UNMASKED, true);
+}
+
+static void start_playing(void)
+{
+    first_tick = arch_counter();
+}
+
+/* With no division, which would take as long as a short step. */
+static uint64_t played_ns(void)
+{
+    return (arch_counter() - first_tick) * tick_length >> TICK_FRACTION_BITS;
+}
+
+static void play_until(uint64_t time_ns)
+{
+    while (played_ns() < time_ns) {
+    }
+}
+
+static void pass_a_step(void)
+{
+}
+
+/* The event is cleared last, so a restart at any point loses no edge. */
+static void serve_event(unsigned pin)
+{
+    pin_t *own = &pins[pin];
+    unsigned edges = wanted_edges(own);
+    bool was_timing = is_timing(own);
+    note_edge(pin, edges != BOTH_EDGES ? edges : read_level(pin) ? GPIO_RISING : GPIO_FALLING);
+    if (was_timing && !is_timing(own)) {
+        set_trigger(pin);
+    }
+    set_bit(pin, UNMASKED, may_interrupt(own));
     mmio_write32(register_of(pin, EVENTS), 1U << pin % 32);
+    /* An end that came while the start was served was cleared with it. */
+    if (own->pulse == GPIO_PULSE_BEGUN && read_level(pin) != own->pulse_level) {
+        note_edge(pin, own->pulse_level ? GPIO_FALLING : GPIO_RISING);
+        listen_anew(pin);
+    }
 }
 
 /* A bank has one interrupt for each half. */
@@ -179,7 +177,7 @@ void notified(microkit_channel channel)
     unsigned first = half / 2 * 32;
     uint32_t events = mmio_read32(register_of(first, EVENTS));
     for (events &= mmio_read32(register_of(first, UNMASKED)); events != 0; events &= events - 1) {
-        note_edge(first + __builtin_ctz(events));
+        serve_event(first + __builtin_ctz(events));
     }
     microkit_irq_ack(channel);
 }
@@ -187,16 +185,18 @@ void notified(microkit_channel channel)
 /* Pins that the boot loader drives, such as the PHY's reset, stay as they are. */
 void init(void)
 {
-    state = (state_t *)config->state.start;
+    PD_REQUIRE(sizeof(state_t) <= config->state.bytes);
+    state_t *state = (state_t *)config->state.start;
+    pins = state->pins;
+    tick_length = (NS_PER_S << TICK_FRACTION_BITS) / arch_counter_hz();
     soc_prepare(config->soc);
-    for (unsigned first = 0; !state->started && first < GPIO_PINS; first += 32) {
-        mmio_write32(register_of(first, UNMASKED), 0);
-    }
-    state->started = true;
-    for (unsigned pin = 0; pin < GPIO_PINS; pin++) {
-        if (state->pins[pin].seen != 0) {
-            config->news[config->owners[pin]]->has_edges = true;
-            microkit_notify(config->owners[pin]);
+    for (unsigned first = 0; first < GPIO_PINS; first += 32) {
+        outputs[first / 32] = mmio_read32(register_of(first, OUTPUTS));
+        directions[first / 32] = mmio_read32(register_of(first, DIRECTIONS));
+        if (!state->started) {
+            mmio_write32(register_of(first, UNMASKED), 0);
         }
     }
+    state->started = true;
+    announce_again();
 }

@@ -10,6 +10,10 @@ extern const mp_obj_type_t machine_i2c_bus_type, machine_gpio_pin_type;
 extern const mp_obj_type_t machine_uart_port_type, machine_spi_bus_type, machine_can_bus_type;
 extern const mp_obj_type_t machine_pwm_output_type, machine_adc_input_type;
 
+/* Of a Pin, a pin's name or its number. It does not look at the grant. */
+uint8_t machine_pin_number(mp_obj_t id);
+_Noreturn void raise_pin_not_granted(uint8_t number);
+
 /*
  * Raises OSError(EPERM) with the cause that `format` gives, and then the board's devices whose
  * names start with `kind`, or all of them if it has no such device.

@@ -96,6 +96,7 @@ class Pin:
         priority: int = ...,
         wake: int | None = None,
     ) -> object: ...
+    async def wait_edge(self, trigger: int = ...) -> int: ...
 
 class I2C:
     def __init__(

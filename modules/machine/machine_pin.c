@@ -1,20 +1,35 @@
 /* machine.Pin. There is one object for each pin, and handlers run as scheduled callbacks. */
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "extmod/virtpin.h"
 
+#include "micropython-port/built_in_import.h"
 #include "micropython-port/module.h"
 #include "modules/machine/machine.h"
 
 #include "lib/timer.h"
+#include "runtime/app.h"
 #include "runtime/gpio.h"
+#include "runtime/gpio_config.h"
+
+#define BOTH_EDGES (GPIO_RISING | GPIO_FALLING)
 
 typedef struct gpio_pin {
     mp_obj_base_t base;
     uint8_t number, mode, pull, trigger, flags;
+    uint8_t watched; /* the edges that the driver reports: the handler's, and those of `waits` */
     mp_obj_t handler;
+    struct edge_wait *waits;
 } pin_t;
+
+typedef struct edge_wait {
+    mp_obj_base_t base;
+    pin_t *pin;
+    uint8_t trigger, edge;
+    struct edge_wait *next;
+} edge_wait_t;
 
 typedef struct {
     mp_obj_base_t base;
@@ -34,7 +49,42 @@ static uint64_t edges_due_ns(void)
     return may_take_edges() ? 0 : TIME_NEVER;
 }
 
-static void schedule_handlers(void)
+/* Drops the waits that are over, and has the driver report just the edges that are still wanted. */
+static int update_watch(pin_t *pin)
+{
+    uint8_t wanted = pin->trigger;
+    for (edge_wait_t **link = &pin->waits; *link != NULL;) {
+        wanted |= (*link)->trigger;
+        if ((*link)->trigger == 0) {
+            *link = (*link)->next;
+        } else {
+            link = &(*link)->next;
+        }
+    }
+    int result = wanted == pin->watched ? 0 : gpio_watch(pin->number, wanted);
+    if (result == 0) {
+        pin->watched = wanted;
+    }
+    return result;
+}
+
+static void pass_on_edge(pin_t *pin, unsigned edge)
+{
+    if (pin->trigger & edge) {
+        pin->flags = edge;
+        mp_sched_schedule(pin->handler, MP_OBJ_FROM_PTR(pin));
+    }
+    for (edge_wait_t *wait = pin->waits; wait != NULL; wait = wait->next) {
+        if (wait->trigger & edge) {
+            wait->edge = edge;
+            wait->trigger = 0;
+            events_note();
+        }
+    }
+    update_watch(pin);
+}
+
+static void pass_on_edges(void)
 {
     if (!may_take_edges()) {
         return;
@@ -43,9 +93,8 @@ static void schedule_handlers(void)
     for (unsigned number = 0; MP_STATE_PORT(gpio_pins) != NULL && number < GPIO_PINS; number++) {
         pin_t *pin = MP_STATE_PORT(gpio_pins)[number];
         unsigned edge = gpio_edge_of(&edges, number);
-        if (edge != 0 && pin != NULL && pin->trigger != 0) {
-            pin->flags = edge;
-            mp_sched_schedule(pin->handler, MP_OBJ_FROM_PTR(pin));
+        if (edge != 0 && pin != NULL) {
+            pass_on_edge(pin, edge);
         }
     }
 }
@@ -55,23 +104,33 @@ static void forget_pins(void)
 {
     for (unsigned number = 0; MP_STATE_PORT(gpio_pins) != NULL && number < GPIO_PINS; number++) {
         const pin_t *pin = MP_STATE_PORT(gpio_pins)[number];
-        if (pin != NULL && pin->trigger != 0) {
+        if (pin != NULL && pin->watched != 0) {
             gpio_watch(number, 0);
         }
     }
     MP_STATE_PORT(gpio_pins) = NULL;
 }
 
-static python_part_t part = {
-    .poll = schedule_handlers, .due_ns = edges_due_ns, .stop = forget_pins};
+static python_part_t part = {.poll = pass_on_edges, .due_ns = edges_due_ns, .stop = forget_pins};
+
+void raise_pin_not_granted(uint8_t number)
+{
+    if (app_part("gpio") == NULL) {
+        raise_not_granted("gpio",
+                          "pin %d is not granted to this app: add gpio = { pins = [%d] } to "
+                          "system.toml",
+                          number, number);
+    }
+    char cause[96];
+    snprintf(cause, sizeof(cause), "pin %d (GPIO%d_IO%02d) is not granted to this app", number,
+             number / 32 + 1, number % 32);
+    raise_with_cause(EPERM, cause);
+}
 
 static int raise_if_refused(const pin_t *pin, int result)
 {
     if (result == -EPERM) {
-        char cause[96];
-        snprintf(cause, sizeof(cause), "pin %d (GPIO%d_IO%02d) is not granted to this app",
-                 pin->number, pin->number / 32 + 1, pin->number % 32);
-        raise_with_cause(EPERM, cause);
+        raise_pin_not_granted(pin->number);
     }
     if (result < 0) {
         mp_raise_ValueError(MP_ERROR_TEXT("this board's pins do not have that pull"));
@@ -181,12 +240,20 @@ static MP_DEFINE_CONST_DICT(irq_methods, irq_methods_table);
 static MP_DEFINE_CONST_OBJ_TYPE(irq_type, MP_QSTR_irq, MP_TYPE_FLAG_NONE, locals_dict,
                                 &irq_methods);
 
+static uint8_t checked_trigger(mp_int_t trigger, bool may_be_none)
+{
+    if ((trigger & ~(mp_int_t)BOTH_EDGES) || (trigger == 0 && !may_be_none)) {
+        mp_raise_ValueError(MP_ERROR_TEXT("the trigger is IRQ_RISING, IRQ_FALLING or both"));
+    }
+    return trigger;
+}
+
 /* With no arguments it changes nothing. */
 static mp_obj_t pin_irq(size_t count, const mp_obj_t *arguments, mp_map_t *keywords)
 {
     static const mp_arg_t allowed[] = {
         {MP_QSTR_handler, MP_ARG_OBJ, {.u_rom_obj = MP_ROM_NONE}},
-        {MP_QSTR_trigger, MP_ARG_INT, {.u_int = GPIO_RISING | GPIO_FALLING}},
+        {MP_QSTR_trigger, MP_ARG_INT, {.u_int = BOTH_EDGES}},
         /* All are soft, of one priority, and end any wait. */
         {MP_QSTR_hard, MP_ARG_OBJ, {0}},
         {MP_QSTR_priority, MP_ARG_KW_ONLY | MP_ARG_OBJ, {0}},
@@ -195,16 +262,14 @@ static mp_obj_t pin_irq(size_t count, const mp_obj_t *arguments, mp_map_t *keywo
     mp_arg_val_t given[MP_ARRAY_SIZE(allowed)];
     mp_arg_parse_all(count - 1, arguments + 1, keywords, MP_ARRAY_SIZE(allowed), allowed, given);
     pin_t *self = MP_OBJ_TO_PTR(arguments[0]);
-    if (given[1].u_int & ~(mp_int_t)(GPIO_RISING | GPIO_FALLING)) {
-        mp_raise_ValueError(MP_ERROR_TEXT("the trigger is IRQ_RISING, IRQ_FALLING or both"));
-    }
+    uint8_t trigger = checked_trigger(given[1].u_int, true);
     if (given[0].u_obj != mp_const_none && !mp_obj_is_callable(given[0].u_obj)) {
         mp_raise_ValueError(MP_ERROR_TEXT("the handler is a function, or None"));
     }
     if (count > 1 || keywords->used > 0) {
         self->handler = given[0].u_obj;
-        self->trigger = self->handler == mp_const_none ? 0 : given[1].u_int;
-        raise_if_refused(self, gpio_watch(self->number, self->trigger));
+        self->trigger = self->handler == mp_const_none ? 0 : trigger;
+        raise_if_refused(self, update_watch(self));
     }
     irq_t *irq = mp_obj_malloc(irq_t, &irq_type);
     irq->pin = self;
@@ -212,16 +277,112 @@ static mp_obj_t pin_irq(size_t count, const mp_obj_t *arguments, mp_map_t *keywo
 }
 static MP_DEFINE_CONST_FUN_OBJ_KW(irq_obj, 1, pin_irq);
 
-/* Returns -1 unless the name is as the SoC's manual has it: GPIO1_IO05. */
+static mp_obj_t edge_result(mp_obj_t self)
+{
+    return mp_obj_new_int(((edge_wait_t *)MP_OBJ_TO_PTR(self))->edge);
+}
+static MP_DEFINE_CONST_FUN_OBJ_1(edge_result_obj, edge_result);
+
+static mp_obj_t edge_cancel(mp_obj_t self)
+{
+    edge_wait_t *wait = MP_OBJ_TO_PTR(self);
+    wait->trigger = 0;
+    update_watch(wait->pin);
+    return mp_const_none;
+}
+static MP_DEFINE_CONST_FUN_OBJ_1(edge_cancel_obj, edge_cancel);
+
+static mp_uint_t edge_ioctl(mp_obj_t self, mp_uint_t request, uintptr_t wanted, int *error)
+{
+    const edge_wait_t *wait = MP_OBJ_TO_PTR(self);
+    return answer_poll(request, wanted, wait->edge != 0 ? MP_STREAM_POLL_RD : 0, error);
+}
+
+static const mp_stream_p_t edge_protocol = {.ioctl = edge_ioctl};
+
+static const mp_rom_map_elem_t edge_methods_table[] = {
+    {MP_ROM_QSTR(MP_QSTR_result), MP_ROM_PTR(&edge_result_obj)},
+    {MP_ROM_QSTR(MP_QSTR_cancel), MP_ROM_PTR(&edge_cancel_obj)},
+};
+static MP_DEFINE_CONST_DICT(edge_methods, edge_methods_table);
+
+static MP_DEFINE_CONST_OBJ_TYPE(edge_type, MP_QSTR_Edge, MP_TYPE_FLAG_NONE, protocol,
+                                &edge_protocol, locals_dict, &edge_methods);
+
+/* The wait starts with the call, so an edge that comes before the `await` is not missed. */
+static mp_obj_t pin_wait_edge(size_t count, const mp_obj_t *arguments, mp_map_t *keywords)
+{
+    static const mp_arg_t allowed[] = {{MP_QSTR_trigger, MP_ARG_INT, {.u_int = BOTH_EDGES}}};
+    mp_arg_val_t given;
+    mp_arg_parse_all(count - 1, arguments + 1, keywords, 1, allowed, &given);
+    pin_t *self = MP_OBJ_TO_PTR(arguments[0]);
+    uint8_t trigger = checked_trigger(given.u_int, false);
+    edge_wait_t *wait = m_new_obj(edge_wait_t);
+    *wait = (edge_wait_t){{&edge_type}, .pin = self};
+    mp_obj_t finished =
+        mp_load_attr(import_built_in(qstr_from_str("lions._wait")), MP_QSTR_finished);
+    mp_obj_t awaitable = mp_call_function_1(finished, MP_OBJ_FROM_PTR(wait));
+    wait->trigger = trigger;
+    wait->next = self->waits;
+    self->waits = wait;
+    int result = update_watch(self);
+    wait->trigger = result == 0 ? trigger : 0;
+    raise_if_refused(self, result);
+    return awaitable;
+}
+static MP_DEFINE_CONST_FUN_OBJ_KW(wait_edge_obj, 1, pin_wait_edge);
+
+static bool has_plain_numbers(void)
+{
+    const app_gpio_config_t *granted = app_part("gpio");
+    return granted != NULL && granted->has_plain_numbers;
+}
+
+/* Returns -1 unless the text is a number of one to three digits. */
+static mp_int_t number_in(const char *text)
+{
+    size_t length = strlen(text);
+    bool is_number = length >= 1 && length <= 3 && strspn(text, "0123456789") == length;
+    return is_number ? strtol(text, NULL, 10) : -1;
+}
+
+/* "LED"; the SoC's manual's GPIO1_IO05; or, where numbers are plain, a Pico's GP5 and GPIO5. */
 static mp_int_t number_of_name(const char *name)
 {
-    size_t length = strlen(name);
-    if (length < 9 || length > 10 || strncmp(name, "GPIO", 4) != 0 ||
-        strncmp(name + 5, "_IO", 3) != 0 || strspn(name + 8, "0123456789") != length - 8) {
-        return -1;
+    if (strcmp(name, "LED") == 0) {
+        const app_gpio_config_t *granted = app_part("gpio");
+        if (granted == NULL) {
+            raise_not_granted("gpio",
+                              "this app is granted no pins: add gpio = { pins = [\"LED\"] } "
+                              "to system.toml");
+        }
+        if (!granted->has_led) {
+            mp_raise_ValueError(MP_ERROR_TEXT("this board's file names no LED"));
+        }
+        return granted->led;
     }
-    int index = length == 9 ? name[8] - '0' : 10 * (name[8] - '0') + name[9] - '0';
-    return index < 32 ? 32 * (name[4] - '1') + index : -1;
+    bool says_gpio = strncmp(name, "GPIO", 4) == 0;
+    if (says_gpio && name[4] != '\0' && strncmp(name + 5, "_IO", 3) == 0) {
+        mp_int_t index = number_in(name + 8);
+        return index >= 0 && index < 32 ? 32 * (mp_int_t)(name[4] - '1') + index : -1;
+    }
+    bool is_plain = has_plain_numbers() && strncmp(name, "GP", 2) == 0;
+    return is_plain ? number_in(name + (says_gpio ? 4 : 2)) : -1;
+}
+
+uint8_t machine_pin_number(mp_obj_t id)
+{
+    mp_obj_t pin = mp_obj_cast_to_native_base(id, MP_OBJ_FROM_PTR(&machine_gpio_pin_type));
+    if (pin != MP_OBJ_NULL && mp_obj_is_exact_type(pin, &machine_gpio_pin_type)) {
+        return ((pin_t *)MP_OBJ_TO_PTR(pin))->number;
+    }
+    mp_int_t number =
+        mp_obj_is_str(id) ? number_of_name(mp_obj_str_get_str(id)) : mp_obj_get_int(id);
+    if (number < 0 || number >= (mp_int_t)GPIO_PINS) {
+        mp_raise_ValueError(
+            MP_ERROR_TEXT("a pin is a name such as 'GPIO2_IO05' or 'LED', or its number: 37"));
+    }
+    return number;
 }
 
 static mp_obj_t pin_make_new(const mp_obj_type_t *type, size_t count, size_t keywords,
@@ -229,15 +390,7 @@ static mp_obj_t pin_make_new(const mp_obj_type_t *type, size_t count, size_t key
 {
     (void)type;
     mp_arg_check_num(count, keywords, 1, 3, true);
-    mp_obj_t id = arguments[0];
-    mp_int_t number = mp_obj_is_exact_type(id, &machine_gpio_pin_type)
-                          ? ((pin_t *)MP_OBJ_TO_PTR(id))->number
-                      : mp_obj_is_str(id) ? number_of_name(mp_obj_str_get_str(id))
-                                          : mp_obj_get_int(id);
-    if (number < 0 || number >= (mp_int_t)GPIO_PINS) {
-        mp_raise_ValueError(
-            MP_ERROR_TEXT("a pin is a name such as 'GPIO2_IO05', or its number: 37"));
-    }
+    uint8_t number = machine_pin_number(arguments[0]);
     if (MP_STATE_PORT(gpio_pins) == NULL) {
         python_register(&part);
         MP_STATE_PORT(gpio_pins) = m_new0(pin_t *, (size_t)GPIO_PINS);
@@ -259,7 +412,11 @@ static void pin_print(const mp_print_t *print, mp_obj_t self, mp_print_kind_t ki
 {
     (void)kind;
     uint8_t number = ((pin_t *)MP_OBJ_TO_PTR(self))->number;
-    mp_printf(print, "Pin('GPIO%d_IO%02d')", number / 32 + 1, number % 32);
+    if (has_plain_numbers()) {
+        mp_printf(print, "Pin(%d)", number);
+    } else {
+        mp_printf(print, "Pin('GPIO%d_IO%02d')", number / 32 + 1, number % 32);
+    }
 }
 
 /* For machine.Signal and machine.time_pulse_us. */
@@ -283,6 +440,7 @@ static const mp_rom_map_elem_t pin_methods_table[] = {
     {MP_ROM_QSTR(MP_QSTR_low), MP_ROM_PTR(&off_obj)},
     {MP_ROM_QSTR(MP_QSTR_toggle), MP_ROM_PTR(&toggle_obj)},
     {MP_ROM_QSTR(MP_QSTR_irq), MP_ROM_PTR(&irq_obj)},
+    {MP_ROM_QSTR(MP_QSTR_wait_edge), MP_ROM_PTR(&wait_edge_obj)},
     {MP_ROM_QSTR(MP_QSTR_IN), MP_ROM_INT(GPIO_IN)},
     {MP_ROM_QSTR(MP_QSTR_OUT), MP_ROM_INT(GPIO_OUT)},
     {MP_ROM_QSTR(MP_QSTR_OPEN_DRAIN), MP_ROM_INT(GPIO_OPEN_DRAIN)},

@@ -1,4 +1,4 @@
-"""machine.Pin, on banks of 32 pins."""
+"""machine.Pin, on the i.MX's banks and on the stand-in."""
 
 import pytest
 
@@ -17,7 +17,12 @@ def run(shared):
     return shared.fresh("from machine import Pin")
 
 
-def test_outputs_reach_the_pins_and_leave_their_neighbours_alone(run):
+@pytest.fixture
+def is_stand_in(driver):
+    return driver.device.driver == "stand_in"
+
+
+def test_outputs_reach_the_pins_and_leave_their_neighbours_alone(run, is_stand_in):
     run.execute("led = Pin('GPIO3_IO16', Pin.OUT, value=1); other = Pin(81, Pin.OUT, value=0)")
     assert lionpy("get", "--pid", run.process.pid, "GPIO3_IO16").stdout == b"1\n"
     for code, levels in {
@@ -28,7 +33,21 @@ def test_outputs_reach_the_pins_and_leave_their_neighbours_alone(run):
     }.items():
         run.execute(code)
         assert run.get("80") + run.get("81") == levels == run.value("f'{led.value()}{other()}'")
-    assert run.value("Pin(80) is led is Pin(led), repr(led)") == (True, "Pin('GPIO3_IO16')")
+    name = "Pin(80)" if is_stand_in else "Pin('GPIO3_IO16')"
+    assert run.value("Pin(80) is led is Pin(led), repr(led)") == (True, name)
+    for code, level in {"Pin('LED', mode=Pin.OUT).high()": "1", "Pin('LED').low()": "0"}.items():
+        run.execute(code)
+        assert run.get("LED") == level
+
+
+def test_an_input_follows_its_pull_until_the_host_drives_it(run, is_stand_in):
+    if not is_stand_in:
+        return  # QEMU's i.MX has no pull resistors.
+    for pull, level in (("Pin.PULL_UP", 1), ("Pin.PULL_DOWN", 0)):
+        assert run.value(f"Pin('GP39', Pin.IN, {pull})()") == level == int(run.get("39"))
+        for value, expected in ((1 - level, 1 - level), ("none", level)):
+            run.set("39", value)
+            assert int(run.get("39")) == expected == run.value("Pin(39).value()")
 
 
 def test_an_open_drain_only_pulls_low(run):
@@ -75,6 +94,39 @@ def test_an_edge_wakes_a_task_and_a_reset_forgets_the_handler(run):
     assert run.execute("time.sleep_ms(20); print(machine.Pin(9).value())") == "0\n"
 
 
+def test_short_pulses_reach_an_app_that_was_busy(run, is_stand_in):
+    """The i.MX keeps two edges, and the stand-in counts them."""
+    run.set("11", 0)
+    run.execute("calls = []; Pin(11, Pin.IN).irq(trigger=Pin.IRQ_RISING, handler=calls.append)")
+    run.execute("state = machine.disable_irq()")
+    for level in [1, 0] * 100:
+        run.set("11", level)
+    least = 100 if is_stand_in else 2
+    run.execute(f"machine.enable_irq(state)\nwhile len(calls) < {least}: machine.idle()")
+    assert least <= run.value("time.sleep_ms(20) or len(calls)") <= 100
+
+
+def test_tasks_await_edges(run):
+    run.set("12", 0)
+    run.begin("""
+        async def main():
+            pin = Pin(12, Pin.IN)
+            try:
+                await asyncio.wait_for_ms(pin.wait_edge(), 1)
+            except asyncio.TimeoutError:
+                either, fall = pin.wait_edge(), pin.wait_edge(trigger=Pin.IRQ_FALLING)
+            print("waiting")
+            print("got", await either)
+            print(await fall, pin.value())
+        asyncio.run(main())
+    """)
+    run.console.expect("waiting\r?\n")
+    run.set("12", 1)
+    run.console.expect("got 1\r?\n")
+    run.set("12", 0)
+    assert run.finish() == "2 0\n"
+
+
 def test_a_chattering_pin_leaves_the_app_working(run):
     run.execute("calls = []; Pin(10, Pin.IN).irq(calls.append)")
     run.execute("tree = ()\nfor _ in range(21): tree = tree, tree")
@@ -87,12 +139,13 @@ def test_a_chattering_pin_leaves_the_app_working(run):
     assert run.value("Pin(10).irq(None).trigger(), Pin(10).value()") == (0, 0)
 
 
-def test_refusals(run):
+def test_refusals(run, is_stand_in):
     for arguments, failure in {
-        "'GPIO5_IO24'": "EPERM",  # the console's
-        "31, Pin.OUT": "EPERM",  # which the SoC lacks
+        "'GPIO5_IO24'": None if is_stand_in else "EPERM",  # the console's
+        "31, Pin.OUT": None if is_stand_in else "EPERM",  # which the SoC lacks
         "'GPIO1_IO32'": "ValueError",
-        "'LED'": "ValueError",
+        "160": "EPERM",
+        "'LAMP'": "ValueError",
         "-1": "ValueError",
         "1000": "ValueError",
         "5, 7": "ValueError",
@@ -100,4 +153,5 @@ def test_refusals(run):
     }.items():
         assert run.value(f"failure_of(Pin, {arguments})") == failure, arguments
     assert run.value("failure_of(Pin(5).irq, print, 4)") == "ValueError"
+    assert run.value("failure_of(Pin(5).wait_edge, 0)") == "ValueError"
     assert "write 0 or 1" in lionpy("set", "--pid", run.process.pid, "5=high").stderr

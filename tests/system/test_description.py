@@ -2,7 +2,6 @@
 
 import re
 import xml.etree.ElementTree as ET
-from dataclasses import dataclass
 
 import pytest
 
@@ -16,13 +15,14 @@ from lionpy.system.model import System
 from lionpy.system.schema import DEFAULT_BOARD
 from lionpy.wiring.file_servers import SERVER
 from lionpy.wiring.graph import Graph
-from lionpy.wiring.parts import Domain, InterruptLine, Mapping, MessageInterrupt, VirtualMachine
+from lionpy.wiring.parts import (
+    Domain,
+    EdgeLine,
+    Mapping,
+    MessageInterrupt,
+    VirtualMachine,
+)
 from tests.support.kernels import sdk_for
-
-
-@dataclass(frozen=True)
-class EdgeLine(InterruptLine):
-    trigger: str = "edge"
 
 
 @pytest.fixture

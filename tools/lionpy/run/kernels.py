@@ -18,7 +18,7 @@ from lionpy.places import ROOT, SYSTEM_FILE, scratch
 from lionpy.run.children import child
 from lionpy.run.emulation import Emulation
 from lionpy.run.launch import Launch
-from lionpy.run.qemu import Qemu, emulator, fd_path
+from lionpy.run.qemu import Qemu, emulator, fd_path, find_interrupt_controller
 from lionpy.run.surroundings import Surroundings, start_board
 from lionpy.wiring.graph import Graph
 
@@ -55,18 +55,6 @@ def boot_sel4(
             around.running(contextlib.nullcontext),
         ):
             yield Machine(around.qemu, {"QEMU": around.qemu.errors})
-
-
-def _find_interrupt_controller(qemu: Qemu, type_name: str | None) -> str:
-    parents = ["/machine"]
-    for parent in parents:
-        for entry in qemu.ask("qom-list", path=parent):
-            path = f"{parent}/{entry['name']}"
-            if entry["type"] == f"child<{type_name}>":
-                return path
-            if entry["type"].startswith("child<") and entry["type"] != "child<memory-region>":
-                parents.append(path)
-    raise UserError(f'the board\'s interrupt_controller is "{type_name}", but QEMU has made none')
 
 
 class HostedKernel:
@@ -112,7 +100,7 @@ class HostedKernel:
                 command += ["--first-irq", str(emulator(self._board).first_irq)]
                 command += ["--ram-bytes", str(self._board.memory.bytes)]
                 command += ["--interrupt-controller"]
-                command += [_find_interrupt_controller(self._around.qemu, controller)]
+                command += [find_interrupt_controller(self._around.qemu, controller)]
                 command += [
                     "--ram",
                     str(self._ram),

@@ -69,6 +69,18 @@ class Qemu:
         return str(self.ask("human-monitor-command", **{"command-line": line})).strip()
 
 
+def find_interrupt_controller(qemu: Qemu, type_name: str | None) -> str:
+    parents = ["/machine"]
+    for parent in parents:
+        for entry in qemu.ask("qom-list", path=parent):
+            path = f"{parent}/{entry['name']}"
+            if entry["type"] == f"child<{type_name}>":
+                return path
+            if entry["type"].startswith("child<") and entry["type"] != "child<memory-region>":
+                parents.append(path)
+    raise UserError(f'the board\'s interrupt_controller is "{type_name}", but QEMU has made none')
+
+
 @contextlib.contextmanager
 def start_qemu(graph: Graph, arguments: Sequence[str], files: Sequence[int]) -> Iterator[Qemu]:
     """`arguments` may name `files` by their descriptors."""

@@ -76,6 +76,13 @@ class InterruptLine(Interrupt):
 
 
 @dataclass(frozen=True)
+class EdgeLine(InterruptLine):
+    """One that interrupts when it rises, and not for as long as it is high."""
+
+    trigger: str = "edge"
+
+
+@dataclass(frozen=True)
 class MessageInterrupt(Interrupt):
     """The MSI of a PCI device, on x86."""
 

@@ -1,0 +1,115 @@
+/*
+ * Plays a client's waveform. It reads each step once, and checks its copy before it acts.
+ *
+ * Bounds: a call holds the driver, and its core, for WAVEFORM_HOLD_MAX_NS and one step at most.
+ *         Its client must then rest for so long that all apps together hold the driver for at most
+ *         half of the time. No app's waveforms use up another's share.
+ */
+#pragma once
+
+#include "drivers/gpio/pins.h"
+#include "lib/waveform.h"
+
+/* The driver's part: the time by which it plays, which starts from 0 at each waveform. */
+static void start_playing(void);
+static uint64_t played_ns(void);
+static void play_until(uint64_t time_ns);
+static void pass_a_step(void); /* for a driver whose time does not pass by itself */
+
+static bool is_late(const waveform_step_t *step, uint64_t due_ns, uint64_t now_ns)
+{
+    return step->slack_ns != 0 && now_ns > due_ns + step->slack_ns;
+}
+
+/* `*due_ns` is when the step should start, and becomes the same for the next. */
+static uint64_t await_level(waveform_step_t *step, uint64_t *due_ns)
+{
+    bool wanted = step->action == WAVEFORM_UNTIL_HIGH;
+    uint64_t start_ns = *due_ns;
+    for (;;) {
+        pass_a_step();
+        bool is_there = read_level(step->pin) == wanted;
+        uint64_t before_ns = *due_ns;
+        *due_ns = played_ns();
+        if (is_late(step, before_ns, *due_ns)) {
+            return WAVEFORM_LATE;
+        }
+        if (is_there) {
+            step->ns = *due_ns - start_ns;
+            return 0;
+        }
+        /* By a time from before the look, so that a pause after it cannot cause a time-out. */
+        if (before_ns - start_ns >= step->ns) {
+            return WAVEFORM_TIMED_OUT;
+        }
+        if (*due_ns >= WAVEFORM_HOLD_MAX_NS) {
+            return step->slack_ns != 0 ? WAVEFORM_LATE : WAVEFORM_PAUSED;
+        }
+    }
+}
+
+static uint64_t act(waveform_step_t *step, uint64_t *due_ns)
+{
+    uint32_t wait_ns = step->ns;
+    pass_a_step();
+    if (step->action == WAVEFORM_SAMPLE) {
+        step->ns = read_level(step->pin);
+    } else {
+        write_level(step->pin, step->action == WAVEFORM_HIGH);
+    }
+    uint64_t now_ns = played_ns();
+    bool was_late = is_late(step, *due_ns, now_ns);
+    *due_ns = now_ns + wait_ns;
+    return was_late ? WAVEFORM_LATE : 0;
+}
+
+static uint64_t play_step(microkit_channel client, volatile waveform_step_t *shared,
+                          uint64_t *due_ns)
+{
+    waveform_step_t step = {shared->ns, shared->slack_ns, shared->action, shared->pin};
+    if (step.pin >= GPIO_PINS || config->owners[step.pin] != client) {
+        return GPIO_NOT_GRANTED;
+    }
+    if (step.action > WAVEFORM_UNTIL_HIGH || step.ns > WAVEFORM_HOLD_MAX_NS) {
+        return PD_BAD_REQUEST;
+    }
+    if (*due_ns >= WAVEFORM_HOLD_MAX_NS) {
+        return step.slack_ns != 0 ? WAVEFORM_LATE : WAVEFORM_PAUSED;
+    }
+    play_until(*due_ns);
+    uint64_t outcome =
+        step.action >= WAVEFORM_UNTIL_LOW ? await_level(&step, due_ns) : act(&step, due_ns);
+    if (step.action >= WAVEFORM_SAMPLE) {
+        shared->ns = step.ns;
+    }
+    return outcome;
+}
+
+static uint64_t at_most_the_hold(uint64_t time_ns)
+{
+    return time_ns < WAVEFORM_HOLD_MAX_NS ? time_ns : WAVEFORM_HOLD_MAX_NS;
+}
+
+static microkit_msginfo play(microkit_channel client, uint32_t first, uint32_t end)
+{
+    struct gpio_news *news = config->news[client];
+    uint64_t began_ns = timer_now_ns(), due_ns = 0, outcome = 0;
+    if (first > end || end > WAVEFORM_STEPS_MAX) {
+        outcome = PD_BAD_REQUEST;
+    } else if (began_ns < news->rested_ns) {
+        outcome = WAVEFORM_TOO_SOON;
+    } else {
+        start_playing();
+        while (first < end && outcome == 0) {
+            outcome = play_step(client, &config->waveforms[client]->steps[first], &due_ns);
+            first += outcome == 0;
+        }
+        /* The rest is at least as long as the hold, so it covers what is left of this wait. */
+        play_until(at_most_the_hold(due_ns));
+        uint64_t now_ns = timer_now_ns();
+        news->rested_ns =
+            now_ns + at_most_the_hold(now_ns - began_ns) * (2 * config->app_count - 1);
+    }
+    microkit_mr_set(0, first);
+    return microkit_msginfo_new(outcome, 1);
+}
