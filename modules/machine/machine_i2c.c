@@ -5,8 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "micropython-port/built_in_import.h"
-#include "micropython-port/module.h"
+#include "modules/machine/bus_calls.h"
 #include "modules/machine/machine.h"
 
 #include "lib/timer.h"
@@ -123,17 +122,6 @@ static MP_DEFINE_CONST_DICT(job_methods, job_methods_table);
 
 static MP_DEFINE_CONST_OBJ_TYPE(job_type, MP_QSTR_Transfer, MP_TYPE_FLAG_NONE, protocol,
                                 &job_protocol, locals_dict, &job_methods);
-
-static mp_int_t within(mp_obj_t value, mp_int_t least, mp_int_t most, const char *what)
-{
-    bool huge = mp_obj_is_int(value) && !mp_obj_is_small_int(value);
-    mp_int_t number = huge ? least - 1 : mp_obj_get_int(value);
-    if (number < least || number > most) {
-        mp_raise_msg_varg(&mp_type_ValueError, MP_ERROR_TEXT("%s must be from %d to %d"), what,
-                          (int)least, (int)most);
-    }
-    return number;
-}
 
 static size_t checked_length(mp_obj_t bytes)
 {
@@ -252,12 +240,6 @@ static job_t *memory_job(verb_t verb, size_t count, const mp_obj_t *arguments, m
     return job;
 }
 
-static mp_obj_t call_frozen(qstr module, qstr function, mp_obj_t argument)
-{
-    mp_obj_t found = import_built_in(module);
-    return mp_call_function_1(mp_load_attr(found, function), argument);
-}
-
 #define DEFINE_CALLS(name, least, make_job, verb)                                                  \
     static mp_obj_t name(size_t count, const mp_obj_t *arguments, mp_map_t *keywords)              \
     {                                                                                              \
@@ -339,16 +321,8 @@ static mp_obj_t bus_make_new(const mp_obj_type_t *type, size_t count, size_t key
                              const mp_obj_t *arguments)
 {
     mp_arg_check_num(count, keywords, 0, 1, true);
-    mp_obj_t id = count > 0 ? arguments[0] : MP_OBJ_NULL;
     mp_map_t settings;
-    mp_map_init(&settings, keywords);
-    for (const mp_obj_t *pair = arguments + count; keywords-- > 0; pair += 2) {
-        if (pair[0] == MP_OBJ_NEW_QSTR(MP_QSTR_id)) {
-            id = pair[1];
-        } else {
-            mp_map_lookup(&settings, pair[0], MP_MAP_LOOKUP_ADD_IF_NOT_FOUND)->value = pair[1];
-        }
-    }
+    mp_obj_t id = split_off_id(count, keywords, arguments, &settings);
     bus_t *self = mp_obj_malloc(bus_t, type);
     self->bus = granted_bus(id);
     bus_init(1, (mp_obj_t[]){MP_OBJ_FROM_PTR(self)}, &settings);
