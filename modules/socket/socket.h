@@ -27,6 +27,7 @@ enum {
     SOCKET_SO_SNDBUF = 7,
     SOCKET_SO_RCVBUF = 8,
     SOCKET_SO_LINGER = 13,
+    SOCKET_SO_CALLBACK = 20, /* MicroPython's own */
     SOCKET_TCP_NODELAY = 1,
     SOCKET_TCP_KEEPIDLE = 4,
     SOCKET_TCP_KEEPINTVL = 5,
@@ -72,6 +73,9 @@ ip_addr_t socket_resolve(mp_obj_t host, net_family_t family);
 
 /* Raises unless it is AF_INET or AF_INET6. */
 bool socket_family_is_ipv6(mp_int_t family);
+
+/* Has `handler(self)` scheduled when there is something to read or accept. None ends that. */
+void socket_set_callback(mp_obj_t self, mp_obj_t handler);
 
 uint16_t socket_parse_port(mp_obj_t port);
 net_address_t socket_parse_address(mp_obj_t self, mp_obj_t address);

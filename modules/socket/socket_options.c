@@ -133,6 +133,9 @@ static mp_obj_t socket_setsockopt(size_t count, const mp_obj_t *arguments)
     case GENERAL(SNDBUF):
         number_of(value);
         break;
+    case GENERAL(CALLBACK):
+        socket_set_callback(arguments[0], value);
+        break;
     case GENERAL(LINGER):
         set_linger(socket, value);
         break;

@@ -126,6 +126,8 @@ static mp_obj_t socket_accept(mp_obj_t self)
         result = net_tcp_accept(tcp_socket_of(self), &connection->socket);
     } while (should_retry(&patience, &result));
     raise_if_negative(result);
+    net_socket_tell(
+        socket_of(self)); /* Its callback is called for as long as it takes something. */
     mp_obj_t items[] = {connection,
                         socket_format_address(&connection->socket->peer, connection->socket->ipv6)};
     if (net_sockets_are_running_out()) {
@@ -216,6 +218,9 @@ static ssize_t receive_some(mp_obj_t self, void *data, size_t bytes, mp_int_t fl
     do {
         net_socket_t *socket = socket_of(self);
         result = socket->kind->receive(socket, data, bytes, flags & SOCKET_MSG_PEEK, from);
+        if (result > 0 && !(flags & SOCKET_MSG_PEEK)) {
+            net_socket_tell(socket);
+        }
     } while (should_retry(&patience, &result));
     return result;
 }

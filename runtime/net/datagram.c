@@ -39,6 +39,7 @@ static void keep(net_socket_t *socket, struct pbuf *data, net_address_t from)
         datagram;
     socket->datagrams.last = datagram;
     events_note();
+    net_socket_tell(socket);
 }
 
 static void drop_first(net_socket_t *socket)

@@ -78,6 +78,13 @@ struct net_socket {
     };
 };
 
+static inline void net_socket_tell(net_socket_t *socket)
+{
+    if (socket->watcher != NULL) {
+        socket->watcher->tell(socket->watcher);
+    }
+}
+
 extern const net_kind_t net_tcp, net_udp, net_raw;
 
 /* A free socket with no protocol behind it yet, or NULL. */

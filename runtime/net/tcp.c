@@ -23,9 +23,7 @@ static unsigned unpushed_count;
 static void announce(net_socket_t *socket)
 {
     events_note();
-    if (socket->watcher != NULL) {
-        socket->watcher->tell(socket->watcher);
-    }
+    net_socket_tell(socket);
 }
 
 static void detach(net_socket_t *socket)
@@ -149,6 +147,7 @@ static err_t on_incoming(void *argument, struct tcp_pcb *pcb, err_t result)
         last = last->stream.next_unaccepted;
     }
     last->stream.next_unaccepted = socket;
+    net_socket_tell(argument);
     return on_connected(socket, pcb, ERR_OK);
 }
 
