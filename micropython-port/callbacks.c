@@ -4,10 +4,15 @@
  * A callback's exception is printed and goes no further. Ctrl-C is meant for the whole program,
  * though, and a slow callback would otherwise take every one.
  */
+#include "micropython-port/callbacks.h"
+
 #include "py/runtime.h"
 
+#include "micropython-port/io/hooks.h"
 #include "micropython-port/keyboard.h"
 #include "runtime/events.h"
+
+unsigned callbacks_started;
 
 static void pass_on_or_print(mp_obj_t exception)
 {
@@ -16,12 +21,13 @@ static void pass_on_or_print(mp_obj_t exception)
         mp_sched_exception(exception);
         events_note();
     } else {
-        mp_obj_print_exception(&mp_plat_print, exception);
+        io_print_uncaught(exception);
     }
 }
 
 void mp_port_run_callback(mp_obj_t function, mp_obj_t argument)
 {
+    callbacks_started++;
     keyboard_note_callback(true);
     nlr_buf_t handler;
     if (nlr_push(&handler) == 0) {

@@ -14,6 +14,7 @@
 #include "lib/timer.h"
 #include "micropython-port/built_in_import.h"
 #include "micropython-port/heap.h"
+#include "micropython-port/io/hooks.h"
 #include "micropython-port/keyboard.h"
 #include "micropython-port/parts.h"
 #include "runtime/clock.h"
@@ -28,6 +29,7 @@
 static uint8_t exit_status;
 static app_reset_t last_reset = APP_RESET_POWER;
 static app_reset_t next_reset;
+static uint64_t deep_sleep_end_ns;
 static bool is_first_run = true; /* since the PD started */
 static bool is_set_up; /* A soft reset would not format the RAM disk, or wait for an address. */
 static nlr_buf_t *outermost_handler;
@@ -42,6 +44,12 @@ void app_reset(app_reset_t cause)
     next_reset = cause;
     MP_STATE_THREAD(nlr_top) = outermost_handler;
     nlr_jump(NULL);
+}
+
+void app_sleep_deeply(uint64_t wake_ns)
+{
+    deep_sleep_end_ns = wake_ns;
+    app_reset(APP_RESET_DEEP_SLEEP);
 }
 
 static void reload_if_offered(void)
@@ -66,8 +74,7 @@ static uint8_t status_of_system_exit(mp_obj_t exception)
     if (mp_obj_is_integer(value)) {
         return (uint8_t)mp_obj_get_int_truncated(value);
     }
-    mp_obj_print(value, PRINT_STR);
-    mp_print_str(&mp_plat_print, "\n");
+    io_print_exit_message(value);
     return 1;
 }
 
@@ -189,10 +196,13 @@ static void wait_for_network(void)
 }
 
 /* A program that resets at once never reaches the VM's hook, so Ctrl-C is looked for here. */
-static void look_for_interrupt(void)
+static void pause_between_runs(void)
 {
     mp_hal_set_interrupt_char(CHAR_CTRL_C);
     events_serve();
+    while (last_reset == APP_RESET_DEEP_SLEEP && timer_now_ns() < deep_sleep_end_ns) {
+        wait_interruptibly(deep_sleep_end_ns);
+    }
     mp_hal_set_interrupt_char(-1);
     mp_handle_pending(true);
 }
@@ -207,7 +217,7 @@ static void run_until_reset(void)
     run_guarded(prepare_interpreter);
     is_set_up = true;
     if (!is_first_run) {
-        run_guarded(look_for_interrupt);
+        run_guarded(pause_between_runs);
     }
     if (exit_status == 0) {
         run_guarded(run_program);

@@ -6,6 +6,7 @@
 #include "shared/readline/readline.h"
 
 #include "lib/timer.h"
+#include "micropython-port/dupterm.h"
 #include "micropython-port/parts.h"
 #include "runtime/console.h"
 #include "runtime/events.h"
@@ -139,18 +140,44 @@ static void skip_rest_of_crlf(void)
     }
 }
 
+bool keyboard_has_room(void)
+{
+    return input.length < TYPE_AHEAD_BYTES;
+}
+
+void keyboard_type(uint8_t byte)
+{
+    if (byte == interrupt_character) {
+        mp_sched_keyboard_interrupt();
+    } else if (keyboard_has_room()) {
+        /* A callback brings these, and at the prompt a Ctrl-C must not interrupt its own bearer. */
+        input.searched += input.searched == input.length;
+        *input_at(input.length++) = byte;
+    }
+    events_note();
+}
+
+/* A duplicate terminal is asked only for what is needed now, so its end comes after its input. */
+static void look_for_input(void)
+{
+    do {
+        take_input();
+        skip_rest_of_crlf();
+    } while (input.length == 0 && dupterm_take_byte());
+}
+
 uintptr_t mp_hal_stdio_poll(uintptr_t wanted)
 {
-    take_input();
-    skip_rest_of_crlf();
+    if (wanted & MP_STREAM_POLL_RD) {
+        look_for_input();
+    }
     return wanted & ((input.length > 0 ? MP_STREAM_POLL_RD : 0) | MP_STREAM_POLL_WR);
 }
 
 int mp_hal_stdin_rx_chr(void)
 {
     for (;;) {
-        take_input();
-        skip_rest_of_crlf();
+        look_for_input();
         while (input.length > 0) {
             uint8_t byte = pop_input();
             if (byte != interrupt_character) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 /* From then on the event loop takes in input, and schedules KeyboardInterrupt at Ctrl-C. */
 void keyboard_init(void);
@@ -14,3 +15,7 @@ void keyboard_note_callback(bool is_running);
 
 /* Waits for a byte of text: the LF of a CRLF is skipped. */
 int keyboard_read_text(void);
+
+/* For input from elsewhere than the console. Without room, all but Ctrl-C is lost. */
+bool keyboard_has_room(void);
+void keyboard_type(uint8_t byte);

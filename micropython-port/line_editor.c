@@ -12,7 +12,7 @@
 #include "shared/readline/readline.h"
 
 #include "micropython-port/keyboard.h"
-#include "runtime/app.h"
+#include "micropython-port/standard_streams.h"
 
 #define INDENT_COLUMNS 4
 #define ESCAPE 27
@@ -327,7 +327,11 @@ static int edit_line(vstr_t *line, const char *prompt, bool is_code)
         }
         editor.indented = false;
         if (enter) {
-            mp_hal_stdout_tx_str(is_code || app_config->crlf ? "\r\n" : "\n");
+            if (is_code) {
+                mp_hal_stdout_tx_str("\r\n");
+            } else {
+                mp_hal_stdout_tx_strn_cooked("\n", 1);
+            }
             remember(vstr_null_terminated_str(line) + editor.start);
             return 0;
         }
@@ -351,5 +355,16 @@ int readline(vstr_t *line, const char *prompt)
 
 int read_input_line(vstr_t *line, const char *prompt)
 {
-    return edit_line(line, prompt, false);
+    mp_obj_t source = standard_stream(MP_QSTR_stdin);
+    if (source == standard_stream(MP_QSTR___stdin__)) {
+        return edit_line(line, prompt, false);
+    }
+    size_t bytes;
+    const char *text =
+        mp_obj_str_get_data(mp_call_function_0(mp_load_attr(source, MP_QSTR_readline)), &bytes);
+    if (bytes == 0) {
+        return CHAR_CTRL_D;
+    }
+    vstr_add_strn(line, text, bytes - (text[bytes - 1] == '\n'));
+    return 0;
 }

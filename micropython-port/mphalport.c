@@ -5,6 +5,7 @@
 #include "shared/runtime/pyexec.h"
 
 #include "lib/timer.h"
+#include "micropython-port/dupterm.h"
 #include "micropython-port/parts.h"
 #include "runtime/clock.h"
 #include "runtime/console.h"
@@ -66,6 +67,7 @@ mp_uint_t mp_hal_stdout_tx_strn(const char *text, size_t bytes)
 {
     follow_repl_mode();
     console_write(text, bytes);
+    dupterm_write(text, bytes, false);
     return bytes;
 }
 
@@ -78,4 +80,5 @@ void mp_hal_stdout_tx_strn_cooked(const char *text, size_t bytes)
 {
     follow_repl_mode();
     console_write_text(text, bytes);
+    dupterm_write(text, bytes, true);
 }

@@ -1,6 +1,7 @@
 /* The port's part of `os`. MicroPython includes it in its own module. */
 #pragma once
 
+#include "micropython-port/dupterm.h"
 #include "micropython-port/files/calls.h"
 #include "micropython-port/files/os_error.h"
 #include "micropython-port/files/results.h"
@@ -42,4 +43,5 @@ static MP_DEFINE_CONST_FUN_OBJ_KW(os_getenv_obj, 0, os_getenv);
         OS_ROW(unlink, files_remove_obj), OS_ROW(getcwd, mp_vfs_getcwd_obj),                       \
         OS_ROW(getenv, os_getenv_obj), OS_ROW(strerror, os_strerror_obj),                          \
         OS_ROW(error, mp_type_OSError), OS_ROW(stat_result, stat_result_type),                     \
-        OS_ROW(statvfs_result, statvfs_result_type),
+        OS_ROW(statvfs_result, statvfs_result_type), OS_ROW(dupterm, dupterm_obj),                 \
+        OS_ROW(dupterm_notify, dupterm_notify_obj),

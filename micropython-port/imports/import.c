@@ -17,6 +17,7 @@
 #include "micropython-port/built_in_import.h"
 #include "micropython-port/files/calls.h"
 #include "micropython-port/imports/import.h"
+#include "micropython-port/imports/lacking.h"
 #include "micropython-port/imports/search.h"
 #include "micropython-port/objects/exceptions.h"
 #include "micropython-port/parts.h"
@@ -370,6 +371,7 @@ static mp_obj_t find_inside(mp_obj_t package, qstr full_name, qstr name, bool is
 static mp_obj_t required(mp_obj_t module, qstr name)
 {
     if (module == MP_OBJ_NULL || module == mp_const_none) {
+        import_explain_missing_module(name);
         mp_raise_msg_varg(&mp_type_ModuleNotFoundError, MP_ERROR_TEXT("no module named '%q'"),
                           name);
     }

@@ -8,3 +8,10 @@
 
 MP_DECLARE_CONST_FUN_OBJ_KW(io_open_obj);
 MP_DECLARE_CONST_FUN_OBJ_KW(io_print_obj);
+
+/* sys.print_exception. A `file` of None is sys.stdout. */
+void io_print_exception(mp_obj_t exception, mp_obj_t file);
+
+/* To sys.stderr, or to the console if that fails. */
+void io_print_uncaught(mp_obj_t exception);
+void io_print_exit_message(mp_obj_t message);

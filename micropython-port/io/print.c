@@ -1,5 +1,6 @@
-/* print(), to a stream or to any object that has write(). */
+/* print() and all that the interpreter prints, to a stream or to any object that has write(). */
 #include "py/mpprint.h"
+#include "shared/runtime/pyexec.h"
 
 #include "micropython-port/io/hooks.h"
 #include "micropython-port/io/protocols.h"
@@ -36,6 +37,11 @@ static void print_one(mp_obj_t file, bool as_bytes, mp_obj_t object)
     mp_call_method_n_kw(1, 0, method);
 }
 
+static mp_obj_t file_or_stdout(mp_obj_t file)
+{
+    return file != mp_const_none ? file : standard_stream(MP_QSTR_stdout);
+}
+
 /* MicroPython lets `sep` and `end` be bytes too. */
 static mp_obj_t text_or(mp_obj_t given, qstr otherwise)
 {
@@ -66,9 +72,7 @@ static mp_obj_t io_print(size_t count, const mp_obj_t *arguments, mp_map_t *keyw
     mp_arg_parse_all(0, NULL, keywords, MP_ARRAY_SIZE(allowed), allowed, given);
     mp_obj_t separator = text_or(given[SEPARATOR].u_obj, MP_QSTR__space_);
     mp_obj_t end = text_or(given[END].u_obj, MP_QSTR__0x0a_);
-    mp_obj_t standard[2] = {MP_OBJ_NULL};
-    standard_stream_attribute(MP_QSTR_stdout, standard);
-    mp_obj_t file = given[TARGET].u_obj != mp_const_none ? given[TARGET].u_obj : standard[0];
+    mp_obj_t file = file_or_stdout(given[TARGET].u_obj);
     if (file == mp_const_none) {
         return mp_const_none;
     }
@@ -86,3 +90,77 @@ static mp_obj_t io_print(size_t count, const mp_obj_t *arguments, mp_map_t *keyw
     return mp_const_none;
 }
 MP_DEFINE_CONST_FUN_OBJ_KW(io_print_obj, 0, io_print);
+
+static void write_text(mp_obj_t file, const char *text, size_t bytes)
+{
+    if (takes_bytes(file)) {
+        mp_stream_write_adaptor(MP_OBJ_TO_PTR(file), text, bytes);
+    } else if (file != mp_const_none) {
+        mp_obj_t encoded = mp_obj_new_bytes((const byte *)text, bytes);
+        print_one(file, false, text_or(encoded, MP_QSTR_));
+    }
+}
+
+static void write_to_stdout(void *unused, const char *text, size_t bytes)
+{
+    (void)unused;
+    write_text(standard_stream(MP_QSTR_stdout), text, bytes);
+}
+
+/* For the REPL's values, input()'s prompt and help(). */
+const mp_print_t mp_sys_stdout_print = {NULL, write_to_stdout};
+
+typedef void (*printer_t)(const mp_print_t *print, mp_obj_t object);
+
+/* In one piece, because mp_obj_print_exception would hide a failure to write. */
+static void write_whole(mp_obj_t file, printer_t printer, mp_obj_t object)
+{
+    vstr_t text;
+    mp_print_t print;
+    vstr_init_print(&text, 128, &print);
+    printer(&print, object);
+    write_text(file, text.buf, text.len);
+}
+
+void io_print_exception(mp_obj_t exception, mp_obj_t file)
+{
+    file = file_or_stdout(file);
+    if (takes_bytes(file)) {
+        mp_print_t print = {MP_OBJ_TO_PTR(file), mp_stream_write_adaptor};
+        mp_obj_print_exception(&print, exception);
+    } else {
+        write_whole(file, mp_obj_print_exception, exception);
+    }
+}
+
+static void report(printer_t printer, mp_obj_t object)
+{
+    mp_obj_t file = standard_stream(MP_QSTR_stderr);
+    /* In the raw REPL, the traceback is how a tool learns that its code has failed. */
+    if (file != standard_stream(MP_QSTR___stderr__) && file != mp_const_none &&
+        pyexec_mode_kind != PYEXEC_MODE_RAW_REPL) {
+        nlr_buf_t handler;
+        if (nlr_push(&handler) == 0) {
+            write_whole(file, printer, object);
+            nlr_pop();
+            return;
+        }
+    }
+    printer(&mp_plat_print, object);
+}
+
+void io_print_uncaught(mp_obj_t exception)
+{
+    report(mp_obj_print_exception, exception);
+}
+
+static void print_line(const mp_print_t *print, mp_obj_t object)
+{
+    mp_obj_print_helper(print, object, PRINT_STR);
+    mp_print_str(print, "\n");
+}
+
+void io_print_exit_message(mp_obj_t message)
+{
+    report(print_line, message);
+}

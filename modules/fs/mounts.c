@@ -44,7 +44,7 @@ static void mount_one(size_t number)
 /* One that fails is reported and left out; or it ends the app, if it is required. */
 static void mount_all(void)
 {
-    if (app_reset_cause() != APP_RESET_SOFT) {
+    if (app_reset_cause() != APP_RESET_SOFT && app_reset_cause() != APP_RESET_DEEP_SLEEP) {
         raise_if_negative(granted_empty_ram_disk());
     }
     bundle_fs_mount();

@@ -3,7 +3,11 @@
 
 #include "py/obj.h"
 
-extern const mp_obj_type_t machine_soft_timer_type, machine_watchdog_type;
+MP_DECLARE_CONST_FUN_OBJ_VAR_BETWEEN(machine_frequency_obj);
+MP_DECLARE_CONST_FUN_OBJ_VAR_BETWEEN(machine_light_sleep_obj);
+MP_DECLARE_CONST_FUN_OBJ_VAR_BETWEEN(machine_deep_sleep_obj);
+
+extern const mp_obj_type_t machine_clock_type, machine_soft_timer_type, machine_watchdog_type;
 extern const mp_obj_type_t machine_i2c_bus_type, machine_gpio_pin_type;
 
 /* Each is in a folder that only an app with the grant links. Other apps get machine_absent.c's. */

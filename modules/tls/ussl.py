@@ -1,0 +1,3 @@
+"""The older name of ssl."""
+
+from ssl import *  # noqa: F403
