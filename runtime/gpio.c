@@ -6,14 +6,25 @@
 
 static const app_peripherals_config_t *const granted = &app_config->peripherals;
 
+/* An app that uses SPI links runtime/spi.c's in its place. */
+__attribute__((weak)) int spi_select_pin(gpio_call_t call, uint8_t pin, bool level)
+{
+    (void)call, (void)pin, (void)level;
+    return -ENOENT;
+}
+
 static int ask(gpio_call_t call, uint8_t pin, uint8_t first, uint8_t second)
 {
+    int served = spi_select_pin(call, pin, first);
+    if (served != -ENOENT) {
+        return served;
+    }
     if (granted->gpio == 0) {
         return -EPERM;
     }
     switch (gpio_call(granted->gpio, call, pin, first, second)) {
     case 0:
-        return 0;
+        return call == GPIO_READ && microkit_mr_get(0) != 0;
     case GPIO_NOT_GRANTED:
         return -EPERM;
     default:
@@ -28,8 +39,7 @@ int gpio_configure(uint8_t pin, gpio_mode_t mode, gpio_pull_t pull)
 
 int gpio_read(uint8_t pin)
 {
-    int result = ask(GPIO_READ, pin, 0, 0);
-    return result < 0 ? result : microkit_mr_get(0) != 0;
+    return ask(GPIO_READ, pin, 0, 0);
 }
 
 int gpio_write(uint8_t pin, bool level)

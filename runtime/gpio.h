@@ -27,6 +27,9 @@ int gpio_time_pulse(uint8_t pin, bool level, bool starts);
 /* Returns a gpio_pulse_t. The length is there once the pulse has ended. */
 int gpio_read_pulse(uint8_t pin, uint64_t *length_ns);
 
+/* Serves the pin of a granted SPI select, which has no edges: -ENOTSUP. Others give -ENOENT. */
+int spi_select_pin(gpio_call_t call, uint8_t pin, bool level);
+
 /* It makes no system call. */
 bool gpio_has_edges(void);
 

@@ -46,6 +46,10 @@ def parse_chip(text: object) -> Chip:
     return Chip(match[1] or "", int(match[2] or 1), parse_address(int(match[3], 0)), match[4])
 
 
+def claim(bus: int, address: int) -> str:
+    return f"address {address:#04x} on I2C bus {bus}"
+
+
 def has_stand_in(board: Board, bus: int) -> bool:
     return board.devices[f"i2c{bus}"].driver == "stand_in"
 

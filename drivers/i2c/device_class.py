@@ -16,13 +16,14 @@ from lionpy.system.grant import Grant
 from lionpy.system.model import System
 from lionpy.system.problems import Place, Problem
 from lionpy.system.program import service
-from lionpy.system.schema import SystemFile
+from lionpy.system.schema import App, SystemFile
 from lionpy.system.table import Table, tables
 from lionpy.wiring.apps import Client, wake_on
 from lionpy.wiring.graph import Graph
 from lionpy.wiring.parts import PAGE_BYTES, Config, Domain, Priority
 from lionpy.wiring.steps import Order, holders, wiring
 
+from ..adc.converter import converter_on
 from ..gpio.device_class import grant_pins
 from ..soc.set_up import SetUp
 from .chips import (
@@ -33,6 +34,7 @@ from .chips import (
     Chip,
     check_bus,
     check_chip,
+    claim,
     has_stand_in,
     parse_address,
     parse_chip,
@@ -71,16 +73,24 @@ class BusGrant(Grant):
     i2c: Annotated[list[I2c], BeforeValidator(tables)] = []
     """Addresses on an I2C bus, or a list of such tables for several buses."""
 
+    @classmethod
+    def of(cls, settings: App) -> Self:
+        """With the address of the app's converter."""
+        grant = super().of(settings)
+        if not (adc := converter_on("i2c", settings)):
+            return grant
+        return cls.model_construct(i2c=[*grant.i2c, I2c(bus=adc.bus, addresses=[adc.place])])
+
     def claims(self) -> Iterator[tuple[Place, str]]:
         for index, table in enumerate(self.i2c):
             for address in table.addresses:
-                yield ("i2c", index, "addresses"), f"address {address:#04x} on I2C bus {table.bus}"
+                yield ("i2c", index, "addresses"), claim(table.bus, address)
 
     @classmethod
     def check_file(cls, file: SystemFile, board: Board, folder: Path) -> Iterator[Problem]:
         chips: list[Chip] = []
         for name, app in file.apps.items():
-            for index, table in enumerate(cls.of(app).i2c):
+            for index, table in enumerate(super().of(app).i2c):
                 key = "bus"
                 try:
                     check_bus(board, table.bus)
@@ -117,7 +127,13 @@ def _tables(system: System) -> list[I2c]:
 
 def buses_in_use(system: System) -> dict[int, list[Chip]]:
     """With the models on each. One on the command line replaces the file's at that address."""
-    listed = [chip for table in _tables(system) for chip in table.chips]
+    listed = [
+        Chip(adc.chip, adc.bus, adc.place)
+        for app in system.apps
+        if (adc := converter_on("i2c", app.settings))
+        if adc.emulate and has_stand_in(system.board, adc.bus)
+    ]
+    listed += [chip for table in _tables(system) for chip in table.chips]
     listed += system.attached.get("i2c", [])
     chips = {(chip.bus, chip.address): chip for chip in listed if chip.model}.values()
     buses = sorted({table.bus for table in _tables(system)})

@@ -7,6 +7,8 @@ from lionpy.messages import UserError
 from lionpy.run.emulation import Emulation
 from lionpy.wiring.graph import Graph
 
+from ..adc.converter import KINDS as CONVERTERS
+from ..adc.voltages import input_name, set_voltage
 from .chips import HEADER, Chip, has_stand_in
 from .device_class import buses_in_use
 
@@ -44,6 +46,10 @@ def _stand_in_input(chip: Chip, text: str) -> bytes:
     return bytes([len(digits) // 2]) + bytes.fromhex(digits)
 
 
+def _input_name(chip: Chip, given: str) -> str:
+    return input_name(chip.name, given) if chip.model in CONVERTERS else chip.name
+
+
 def _qemu_id(chip: Chip) -> str:
     return f"chip{chip.bus}-{chip.address}"
 
@@ -75,10 +81,13 @@ class Chips(Emulation):
         self.launch.arguments += ["-device", f"{chip.model},{place}{properties}"]
 
     def inputs(self) -> list[str]:
-        return [chip.name for chip in self._chips]
+        return [chip.name + ".CHANNEL" * (chip.model in CONVERTERS) for chip in self._chips]
 
     def _chip(self, name: str) -> Chip | None:
-        found = [each for each in self._chips if name.lower() in (each.name, *each.name.split("@"))]
+        """A converter's name may end in a dot and a channel."""
+        label, dot, _ = name.lower().partition(".")
+        chips = [each for each in self._chips if not dot or each.model in CONVERTERS]
+        found = [each for each in chips if label in (each.name, *each.name.split("@"))]
         return found[0] if len(found) == 1 else None
 
     def _set_stand_in(self, chip: Chip, address: int, value: str) -> None:
@@ -104,12 +113,17 @@ class Chips(Emulation):
             return True
         if not (chip := self._chip(name)):
             return False
+        name = _input_name(chip, name)
         if (address := self._chips[chip]) is None:
             self._set_model(chip, value)
+        elif chip.model in CONVERTERS:
+            set_voltage(self.bus, address, name, value)
         else:
             self._set_stand_in(chip, address, value)
-        self.values[chip.name] = value
+        self.values[name] = value
         return True
 
     def get(self, name: str) -> str | None:
-        return self.values.get(chip.name, "none") if (chip := self._chip(name)) else None
+        if not (chip := self._chip(name)):
+            return None
+        return self.values.get(_input_name(chip, name), "0" if chip.model in CONVERTERS else "none")

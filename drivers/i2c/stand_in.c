@@ -3,6 +3,7 @@
  * the same queues as real ones. Three of them misbehave, for trying a program's error handling.
  */
 #include "drivers/i2c/host.h"
+#include "drivers/i2c/models/ads1115.h"
 #include "drivers/i2c/models/ds3231.h"
 #include "drivers/i2c/models/pn532.h"
 #include "lib/rtc.h"
@@ -12,6 +13,7 @@ typedef struct {
     union {
         pn532_t pn532;
         ds3231_t ds3231;
+        ads1115_t ads1115;
         uint8_t reads;
     } chips[I2C_CHIPS_MAX];
 } state_t;
@@ -44,7 +46,15 @@ static i2c_error_t converse(uint32_t index, const i2c_message_t *message, uint16
     if (model == MODEL_HOLDS_CLOCK) {
         return hold_clock(&state->chips[index].reads, input, message);
     }
-    if (model == MODEL_PN532 && message->reads) {
+    if (model == MODEL_ADS1115 || model == MODEL_ADS1015) {
+        ads1115_world_t world = {(const volatile int32_t *)input, model == MODEL_ADS1015,
+                                 timer_now_ns()};
+        if (message->reads) {
+            ads1115_read(&state->chips[index].ads1115, &world, message->data, message->bytes);
+        } else {
+            ads1115_write(&state->chips[index].ads1115, &world, message->data, message->bytes);
+        }
+    } else if (model == MODEL_PN532 && message->reads) {
         pn532_read(&state->chips[index].pn532, input, message->data, message->bytes);
     } else if (model == MODEL_PN532) {
         pn532_write(&state->chips[index].pn532, message->data, message->bytes);

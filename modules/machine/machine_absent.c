@@ -42,10 +42,10 @@ static const struct {
     const char *kind, *fix;
 } grants[] = {
     {MP_QSTR_UART, "uart", "use --uart 1=pty, or add uart = { port = 1 }"},
-    {MP_QSTR_SPI, "spi", "use --spi, or add spi = { selects = [0] }"},
+    {MP_QSTR_SPI, "spi", "use --spi mcp3008@0, or add spi = { selects = [0] }"},
     {MP_QSTR_CAN, "can", "use --can, or add can = { receive = [...], send = [...] }"},
     {MP_QSTR_PWM, "pwm", "use --pwm, or add pwm = { outputs = [...] }"},
-    {MP_QSTR_ADC, "i2c", "use --adc, or add a converter on I2C or SPI as adc = { ... }"},
+    {MP_QSTR_ADC, "adc", "use --adc mcp3008, or add a converter as adc = { chip = \"mcp3008\" }"},
 };
 
 static mp_obj_t refuse(const mp_obj_type_t *type, size_t count, size_t keywords,

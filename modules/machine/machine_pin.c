@@ -132,6 +132,9 @@ static int raise_if_refused(const pin_t *pin, int result)
     if (result == -EPERM) {
         raise_pin_not_granted(pin->number);
     }
+    if (result == -ENOTSUP) {
+        mp_raise_ValueError(MP_ERROR_TEXT("this pin is an SPI select, and so only an output"));
+    }
     if (result < 0) {
         mp_raise_ValueError(MP_ERROR_TEXT("this board's pins do not have that pull"));
     }
