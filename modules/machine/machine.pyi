@@ -200,3 +200,78 @@ class ADC:
     async def aread_u16(self) -> int: ...
     def read_uv(self) -> int: ...
     async def aread_uv(self) -> int: ...
+
+@type_check_only
+class _UartIrq:
+    def flags(self) -> int: ...
+    def trigger(self) -> int: ...
+
+class UART:
+    CTS: int
+    RTS: int
+    INV_TX: int
+    INV_RX: int
+    INV_DIRECTION: int
+    IRQ_RX: int
+    IRQ_RXIDLE: int
+    IRQ_TXIDLE: int
+    IRQ_BREAK: int
+    def __init__(
+        self,
+        id: int = ...,
+        baudrate: int = 115200,
+        bits: int = 8,
+        parity: int | None = None,
+        stop: int = 1,
+        *,
+        flow: int = 0,
+        invert: int = 0,
+        timeout: int = 0,
+        timeout_char: int = 0,
+        rxbuf: int = 4096,
+        txbuf: int = 32768,
+        rs485: bool = ...,
+        idle_us: int | None = None,
+        tx: object = None,
+        rx: object = None,
+        rts: object = None,
+        cts: object = None,
+    ) -> None: ...
+    def init(
+        self,
+        baudrate: int = ...,
+        bits: int = ...,
+        parity: int | None = ...,
+        stop: int = ...,
+        *,
+        flow: int = ...,
+        invert: int = ...,
+        timeout: int = ...,
+        timeout_char: int = ...,
+        rxbuf: int = ...,
+        txbuf: int = ...,
+        rs485: bool = ...,
+        idle_us: int | None = ...,
+        tx: object = None,
+        rx: object = None,
+        rts: object = None,
+        cts: object = None,
+    ) -> None: ...
+    def deinit(self) -> None: ...
+    def close(self) -> None: ...
+    def any(self) -> int: ...
+    def read(self, nbytes: int | None = None, /) -> bytes | None: ...
+    def readinto(self, buf: _Writable, nbytes: int | None = None, /) -> int | None: ...
+    def readline(self, nbytes: int | None = None, /) -> bytes | None: ...
+    def readframe(self, timeout: int | None = None) -> bytes | None: ...
+    async def areadframe(self) -> bytes: ...
+    def write(self, buf: _Readable | str, /) -> int | None: ...
+    async def awrite(self, buf: _Readable | str, /) -> int: ...
+    def flush(self) -> None: ...
+    async def aflush(self) -> None: ...
+    def txdone(self) -> bool: ...
+    def sendbreak(self) -> None: ...
+    def errors(self) -> dict[str, int]: ...
+    def irq(
+        self, handler: Callable[[UART], object] | None = None, trigger: int = 0, hard: bool = False
+    ) -> _UartIrq: ...

@@ -137,15 +137,21 @@ def _restore(terminal: int, settings: list[int | list[bytes | int]]) -> None:
 
 
 @contextlib.contextmanager
-def pty_console() -> Iterator[Console]:
-    """Every byte passes unchanged. We keep the far end open too, so that tools may come and go."""
+def raw_pty() -> Iterator[tuple[int, str]]:
+    """Our end, and the path of the other. We keep that open too, so that tools may come and go."""
     near, far = os.openpty()
     tty.setraw(far)
-    emit(f"console: {os.ttyname(far)}")
-    yield Console(near, near, lossy=True, keys=[])
+    yield near, os.ttyname(far)
     # Closing would throw away what the reader has not yet taken, and no event says when it has.
     deadline = time.monotonic() + PTY_LINGER_S
     while time.monotonic() < deadline:
         time.sleep(0.02)
         if not any(fcntl.ioctl(far, termios.FIONREAD, bytes(4))):
             break
+
+
+@contextlib.contextmanager
+def pty_console() -> Iterator[Console]:
+    with raw_pty() as (near, path):
+        emit(f"console: {path}")
+        yield Console(near, near, lossy=True, keys=[])

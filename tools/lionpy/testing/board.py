@@ -16,6 +16,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 from lionpy.messages import UserError
 from lionpy.run.panel import ask_board
 from lionpy.testing.launch import prepare
+from lionpy.testing.serial_port import SerialPort
 
 __tracebackhide__ = True  # pytest then shows the test's own line, and none of this file
 
@@ -58,6 +59,7 @@ class Board:
         self._texts = {"output": "", "messages": ""}
         self._open_streams = 2
         self._cursor = 0
+        self._uarts: dict[int, SerialPort] = {}
         for name, file in (("output", self._process.stdout), ("messages", self._process.stderr)):
             threading.Thread(target=self._read, args=(name, file), daemon=True).start()
 
@@ -196,12 +198,21 @@ class Board:
         """Return a pin's level."""
         return int(self._ask("get", str(name)))
 
+    def uart(self, port: int = 1) -> SerialPort:
+        """The far end of a serial port that an app is granted."""
+        if port not in self._uarts:
+            path = self._ask("uart", str(port))
+            self._uarts[port] = SerialPort(path, self.timeout, self._failure)
+        return self._uarts[port]
+
     def screenshot(self, path: str | Path) -> None:
         """Save the display as a PNG file."""
         self._ask("screenshot", str(Path(path).absolute()))
 
     def close(self) -> None:
         self.is_closed = True
+        while self._uarts:
+            self._uarts.popitem()[1].close()
         self._process.terminate()
         with self._changed:
             self._changed.wait_for(lambda: not self._open_streams, self.timeout)
