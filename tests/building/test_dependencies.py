@@ -39,8 +39,9 @@ def tarred(files):
     return data.getvalue()
 
 
-def wheel(name, files):
-    facts = f"Metadata-Version: 2.1\nName: {name}\nVersion: 1.0\nRequires-Dist: other>=2\n"
+def wheel(name, files, needs=("other>=2",)):
+    facts = f"Metadata-Version: 2.1\nName: {name}\nVersion: 1.0\n"
+    facts += "".join(f"Requires-Dist: {each}\n" for each in needs)
     tags = "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
     info = f"{name}-1.0.dist-info"
     return zipped(files | {f"{info}/METADATA": facts, f"{info}/WHEEL": tags})
@@ -51,6 +52,11 @@ LISTING = b'{"urls": [["meter/__init__.py", "src/meter.py"]], "deps": [["logging
 SERVED = {
     "/one.py": b"NAME = 'one'",
     "/units-1.0-py3-none-any.whl": wheel("units", {"units/__init__.py": "NAME = 'units'"}),
+    "/adafruit_chip-1.0-py3-none-any.whl": wheel(
+        "adafruit_chip",
+        {"adafruit_chip.py": ""},
+        ("Adafruit-Blinka>=7", "adafruit-circuitpython-typing", "typing_extensions~=4.0", "other"),
+    ),
     "/fast-1.0-cp311-cp311-linux_x86_64.whl": wheel("fast", {"fast.so": ""}),
     "/old-1.0.tar.gz": tarred(
         {
@@ -172,6 +178,13 @@ def test_a_source_archive_is_found_in_a_folder_that_pip_is_given(
     monkeypatch.setenv("PIP_NO_INDEX", "1")
     assert read('"old==1.0"') == ["lib/old.py"]
     assert not server.seen
+
+
+def test_what_adafruits_drivers_need_only_on_linux_stays_out(read, server, capfd):
+    server.replies["/simple/adafruit-chip/"] = server.replies["/simple/adafruit_chip/"]
+    assert read('"adafruit-chip==1.0"', '"Adafruit_Blinka==8.0"') == ["lib/adafruit_chip.py"]
+    messages = capfd.readouterr().err
+    assert "asks for other:" in messages and "Adafruit_Blinka==8.0 is left out" in messages
 
 
 def test_the_manuals_example_runs(kernel, server, tmp_path):

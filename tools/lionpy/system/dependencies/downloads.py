@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote, urlsplit
 from lionpy.download import TIMEOUT_S, sha256_of
 from lionpy.messages import say
 from lionpy.places import cache, locked, scratch
-from lionpy.system.dependencies import archives, mip, pypi
+from lionpy.system.dependencies import archives, circuitpython, mip, pypi
 from lionpy.system.dependencies.keys import Dependency
 from lionpy.system.dependencies.tree import DependencyError, Tree, copy_at_most
 from lionpy.system.files import BUNDLE_BYTES_MAX
@@ -39,7 +39,7 @@ def _check_pin(pinned: str | None, actual: str, of: str = "it") -> None:
 
 
 def _mention(dependency: Dependency, needs: list[str]) -> None:
-    if needs:
+    if needs := [name for name in needs if circuitpython.is_needed(name, dependency.origin)]:
         say(f"{dependency.origin} asks for {', '.join(needs)}: list those that the app needs too")
 
 
@@ -120,6 +120,9 @@ def _fill(tree: Tree, dependency: Dependency, work: Path) -> Path:
 def fetch(dependency: Dependency) -> tuple[Path, str]:
     """The file or folder in the cache, and its own name, which a whole package lacks."""
     form = _form(dependency)
+    if form == "pypi" and circuitpython.is_for_linux(dependency.origin):
+        say(f"{dependency.origin} is left out: board, busio and digitalio are built in")
+        return cache("dependencies", "nothing"), ""
     key = repr((form, dependency.pypi, dependency.sha256, dependency.part))
     kept = cache("dependencies") / hashlib.sha256(key.encode()).hexdigest()[:32]
     if not kept.exists():

@@ -1,0 +1,68 @@
+"""CircuitPython's modules, against emulated chips. What is expected is from its documentation."""
+
+import pytest
+
+from tests.support.devices import VIRT, Bench
+
+CHIPS = ["--i2c=ds3231@0x68", "--i2c=refuses-data@0x40", "--i2c=0x49"]
+
+
+@pytest.fixture(scope="module")
+def shared_bench(kernel):
+    with Bench("repl", *kernel, *VIRT, *CHIPS) as run:
+        run.console.expect(">>> ")
+        yield run
+
+
+@pytest.fixture
+def bench(shared_bench):
+    return shared_bench.fresh("import board, busio, digitalio, microcontroller")
+
+
+def test_board_names_pins_and_keeps_its_buses(bench):
+    assert bench.value("repr(board.GP5), board.D5 is board.D5") == ("board.GP5", True)
+    assert bench.value(
+        "isinstance(board.SCL, microcontroller.Pin), board.I2C() is board.I2C()"
+    ) == (
+        True,
+        True,
+    )
+    assert bench.value("[hasattr(board, name) for name in ('NEOPIXEL', 'D', 'A0')]") == [0, 0, 1]
+    assert bench.value("failure_of(digitalio.DigitalInOut, board.SDA)") == "ValueError"
+
+
+def test_a_pin_changes_direction(bench):
+    bench.execute("from digitalio import *; pin = DigitalInOut(board.D7); pin.pull = Pull.UP")
+    assert bench.value("pin.direction == Direction.INPUT, pin.value") == (True, True)
+    assert bench.value("failure_of(setattr, pin, 'value', True)") == "AttributeError"
+    bench.execute("pin.direction = Direction.OUTPUT")
+    assert (bench.get("7"), bench.value("pin.value")) == ("0", False)
+    bench.execute("pin.value = 5")
+    assert (bench.get("7"), bench.value("pin.value")) == ("1", True)
+    wrong = "[failure_of(setattr, pin, name, 3) for name in ('pull', 'direction', 'drive_mode')]"
+    assert bench.value(wrong) == ["AttributeError", "ValueError", "ValueError"]
+    bench.execute("with pin: pass")
+    assert bench.value("pin.direction == Direction.INPUT, pin.pull") == (True, None)
+
+
+def test_i2c_locks_and_moves_parts_of_buffers(bench):
+    bench.set("ds3231", 25.75)
+    code = """
+        i2c = busio.I2C(board.SCL, board.SDA, frequency=400000)
+        locks = [i2c.try_lock(), i2c.try_lock(), i2c.unlock(), i2c.unlock()]
+        locks += [i2c.try_lock(), i2c.try_lock()]
+        both = bytearray(b"\\xff\\x11\\xff\\xff\\xff")
+        i2c.writeto_then_readfrom(0x68, both, both, out_start=1, out_end=2, in_start=2, in_end=4)
+        i2c.writeto(0x68, b"\\x00\\x12", start=-1)
+        i2c.readfrom_into(0x68, last := bytearray(2), end=1)
+    """
+    bench.execute(code)
+    assert bench.value("locks") == [True, False, None, None, True, False]
+    assert bench.value("bytes(both + last)").hex(" ") == "ff 11 19 c0 ff c0 00"
+    assert bench.value("i2c.scan(), i2c.probe(0x68), i2c.probe(0x49)") == (
+        [0x40, 0x68],
+        True,
+        False,
+    )
+    failures = "[failure_of(i2c.writeto, address, b'ab') for address in (0x40, 0x49, 0x50)]"
+    assert bench.value(failures) == ["EIO", "ENODEV", "EPERM"]
