@@ -305,8 +305,10 @@ static MP_DEFINE_CONST_FUN_OBJ_KW(init_obj, 1, bus_init);
 
 static uint8_t granted_bus(mp_obj_t id)
 {
-    uint8_t bus = id == MP_OBJ_NULL ? 0 : within(id, 1, I2C_BUSES_MAX, "an I2C bus's number") - 1;
-    while (id == MP_OBJ_NULL && bus < I2C_BUSES_MAX - 1 && !i2c_has_bus(bus)) {
+    /* Buses count from 1, and a program for a Pico or an ESP32 asks for 0: the first granted. */
+    uint8_t number = id == MP_OBJ_NULL ? 0 : within(id, 0, I2C_BUSES_MAX, "an I2C bus's number");
+    uint8_t bus = number > 0 ? number - 1 : 0;
+    while (number == 0 && bus < I2C_BUSES_MAX - 1 && !i2c_has_bus(bus)) {
         bus++;
     }
     if (!i2c_has_bus(bus)) {

@@ -42,8 +42,9 @@ def stand_in(shared_stand_in):
 def test_each_bus_has_its_own_chips(evk):
     assert evk.value("i2c.scan(), asyncio.run(i2c.ascan())") == ([0x48, 0x50, 0x54, 0x68],) * 2
     assert evk.value("machine.I2C(id=3, scl=None, sda=None, freq=100000).scan()") == [0x4A]
-    assert evk.value("[failure_of(machine.I2C, n) for n in (0, 2)]") == ["ValueError", "EPERM"]
-    assert evk.value("repr(machine.I2C())") == "I2C(1, freq=400000, timeout=50000)"
+    assert evk.value("[failure_of(machine.I2C, n) for n in (-1, 2)]") == ["ValueError", "EPERM"]
+    first = "I2C(1, freq=400000, timeout=50000)"
+    assert evk.value("repr(machine.I2C()), repr(machine.I2C(0))") == (first, first)
 
 
 @pytest.mark.parametrize("form", ["i2c.{}({})", "asyncio.run(i2c.a{}({}))"])

@@ -5,6 +5,7 @@ import pytest
 from tests.support.devices import VIRT, Bench
 
 CHIPS = ["--i2c=ds3231@0x68", "--i2c=refuses-data@0x40", "--i2c=0x49"]
+CHIPS += ["--adc=mcp3008@0", "--spi=loopback@1", "--spi=w25q32@3", "--uart=1=loopback"]
 
 
 @pytest.fixture(scope="module")
@@ -66,3 +67,46 @@ def test_i2c_locks_and_moves_parts_of_buffers(bench):
     )
     failures = "[failure_of(i2c.writeto, address, b'ab') for address in (0x40, 0x49, 0x50)]"
     assert bench.value(failures) == ["EIO", "ENODEV", "EPERM"]
+
+
+def test_spi_talks_to_the_chip_whose_pin_is_low(bench):
+    """The flash chip's identity is from its data sheet."""
+    code = """
+        flash, echo = digitalio.DigitalInOut(board.D5), digitalio.DigitalInOut(board.D13)
+        flash.switch_to_output(value=True)
+        echo.direction = digitalio.Direction.OUTPUT
+        spi, found = board.SPI(), bytearray(8)
+        assert spi.try_lock() and not spi.try_lock()
+        spi.configure(baudrate=2_000_000)
+        spi.write_readinto(b"abcd", found, out_start=2, in_end=2)
+        spi.readinto(found, start=2, end=4, write_value=ord("!"))
+        echo.value, flash.value = True, False
+        spi.write(b"\\x00\\x9f\\x00", start=1, end=2)
+        spi.readinto(found, start=4, end=7)
+        flash.value = True
+    """
+    bench.execute(code)
+    assert bench.value("bytes(found), spi.frequency") == (b"cd!!\xef\x40\x16\0", 2_000_000)
+
+
+def test_a_uart_waits_for_its_timeout(bench):
+    code = """
+        uart = busio.UART(board.TX, board.RX, baudrate=115200, timeout=60)
+        uart.write(b"line\\nrest")
+        line = uart.readline()
+        while uart.in_waiting < 4: time.sleep_ms(1)
+        uart.reset_input_buffer()
+        uart.timeout, uart.baudrate = 0.01, 9600
+    """
+    bench.execute(code)
+    found = bench.value("line, uart.read(1), uart.timeout, uart.baudrate")
+    assert found == (b"line\n", None, 0.01, 9600)
+
+
+def test_an_analogue_input_scales_to_its_reference(bench):
+    bench.set("mcp3008@0.2", 1.1)
+    bench.execute(
+        "import analogio; inputs = [analogio.AnalogIn(p) for p in (board.A2, board.GP28)]"
+    )
+    volts = bench.value("[each.value * each.reference_voltage / 65535 for each in inputs]")
+    assert volts == pytest.approx([1.1, 1.1], abs=0.01)

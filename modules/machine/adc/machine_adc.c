@@ -46,6 +46,15 @@ static mp_obj_t read_12_bits(mp_obj_t self)
 }
 static MP_DEFINE_CONST_FUN_OBJ_1(read_obj, read_12_bits);
 
+/* What a full reading stands for. */
+static mp_obj_t reference_uv(mp_obj_t self)
+{
+    (void)self;
+    const adc_client_config_t *config = app_part("adc");
+    return mp_obj_new_int(config->reference_uv);
+}
+static MP_DEFINE_CONST_FUN_OBJ_1(reference_uv_obj, reference_uv);
+
 /* The grant fixes the range, and the chip fixes the time. */
 static mp_obj_t input_init(size_t count, const mp_obj_t *arguments, mp_map_t *keywords)
 {
@@ -112,6 +121,7 @@ static const mp_rom_map_elem_t input_methods_table[] = {
     {MP_ROM_QSTR(MP_QSTR_aread_u16), MP_ROM_PTR(&aread_u16_obj)},
     {MP_ROM_QSTR(MP_QSTR_read_uv), MP_ROM_PTR(&read_uv_obj)},
     {MP_ROM_QSTR(MP_QSTR_aread_uv), MP_ROM_PTR(&aread_uv_obj)},
+    {MP_ROM_QSTR(MP_QSTR_reference_uv), MP_ROM_PTR(&reference_uv_obj)},
     {MP_ROM_QSTR(MP_QSTR_ATTN_11DB), MP_ROM_INT(3)},
 };
 static MP_DEFINE_CONST_DICT(input_methods, input_methods_table);
