@@ -8,7 +8,7 @@ from lionpy.build import generate_headers
 from lionpy.build.ninja_file import NinjaFile
 from lionpy.build.parts import Parts
 from lionpy.build.patches import digest_of
-from lionpy.build.runtime import add_runtime, runtime_flags
+from lionpy.build.runtime import add_library, add_runtime, runtime_flags
 from lionpy.build.third_party import dependencies, source
 from lionpy.build.variant import Variant, hosted_variant
 from lionpy.module_folders import machine_folders, module_files
@@ -100,27 +100,6 @@ def _own_sources() -> list[Path]:
     return sorted([*ROOT.glob("micropython-port/**/*.c"), *ROOT.glob("modules/**/*.c")])
 
 
-def _add_mathematics(plan: NinjaFile, variant: Variant) -> list[str]:
-    if variant.kernel == "hosted":
-        return []
-    picolibc = dependencies()["picolibc"]
-    flags = [*variant.flags, "-w", *picolibc.flags]
-    return [plan.compile(path, flags) for path in picolibc.sources()]
-
-
-def _add_pcre2(plan: NinjaFile, variant: Variant) -> list[str]:
-    pcre2 = dependencies()["pcre2"]
-    flags = [*variant.flags, "-w", "-DNDEBUG", "-DHAVE_CONFIG_H", f"-I{pcre2.folder}", *pcre2.flags]
-    by_file = pcre2.flags_by_file()
-    return [plan.compile(path, [*flags, *by_file.get(path, [])]) for path in pcre2.sources()]
-
-
-def _add_zlib(plan: NinjaFile, variant: Variant) -> list[str]:
-    zlib = dependencies()["zlib"]
-    flags = [*variant.flags, "-w", *zlib.flags, "-includestdint.h", "-includestring.h"]
-    return [plan.compile(path, flags) for path in zlib.sources()]
-
-
 def _add_vm_core(plan: NinjaFile, variant: Variant, bitcode: list[str]) -> str:
     flags = [flag for flag in variant.link_flags if flag.startswith(("--target", "--ld-path"))]
     # Clang 19 would otherwise send all bytecodes through one jump.
@@ -167,6 +146,9 @@ def add_micropython(plan: NinjaFile, variant: Variant, machine_parts: Sequence[s
     if bitcode:
         objects.append(_add_vm_core(plan, variant, bitcode))
     runtime = add_runtime(plan, variant)
-    objects += [*runtime.files, *_add_mathematics(plan, variant), *_add_pcre2(plan, variant)]
-    objects += _add_zlib(plan, variant)
+    objects += runtime.files
+    for name in ("pcre2", "zlib") if variant.kernel == "hosted" else ("picolibc", "pcre2", "zlib"):
+        library = dependencies()[name]
+        found = [*variant.flags, f"-I{library.folder}", *library.flags]
+        objects += add_library(plan, variant, library, found)
     return Parts(objects, flags=flags, private=[*private, *runtime.on_demand])

@@ -5,7 +5,7 @@ None of it sees MicroPython's headers.
 
 from lionpy.build.ninja_file import NinjaFile
 from lionpy.build.parts import Parts
-from lionpy.build.third_party import dependencies
+from lionpy.build.third_party import Dependency, dependencies
 from lionpy.build.variant import Variant
 from lionpy.places import ROOT
 
@@ -25,15 +25,21 @@ def _flags(variant: Variant) -> list[str]:
     return ["-fomit-frame-pointer", *variant.flags, *runtime_flags(), "-DNDEBUG"]
 
 
+def add_library(
+    plan: NinjaFile, variant: Variant, library: Dependency, flags: list[str]
+) -> list[str]:
+    by_file, common = library.flags_by_file(), [*flags, "-w", *library.own_flags]
+    sources = library.sources_for(variant.architecture)
+    return [plan.compile(path, [*common, *by_file.get(path, [])]) for path in sources]
+
+
 def add_runtime(plan: NinjaFile, variant: Variant) -> Parts:
     flags = _flags(variant)
     own_flags = [*flags, *variant.own_flags]
     ours = sorted(p for p in RUNTIME.rglob("*.c") if p.parent not in (NFS_GLUE, FREESTANDING))
     on_demand = [plan.compile(path, own_flags) for path in ours]
-    for library in (dependencies()[name] for name in LIBRARIES):
-        by_file = library.flags_by_file()
-        for path in library.sources_for(variant.architecture):
-            on_demand.append(plan.compile(path, [*flags, "-w", *by_file.get(path, [])]))
+    for name in LIBRARIES:
+        on_demand += add_library(plan, variant, dependencies()[name], flags)
     always = [] if variant.kernel == "hosted" else sorted(FREESTANDING.glob("*.c"))
     return Parts([plan.compile(path, own_flags) for path in always], on_demand)
 

@@ -25,6 +25,7 @@ class Dependency:
     files: dict[str, list[str]] = field(default_factory=dict)  # lists of patterns, by purpose
     include: list[str] = field(default_factory=list)
     defines: list[str] = field(default_factory=list)
+    own_flags: list[str] = field(default_factory=list)  # for all its files, and no others
     file_flags: dict[str, list[str]] = field(default_factory=dict)
     borrowed_patches: list[str] = field(default_factory=list)  # ARCHIVE/FILE; before our own
 
