@@ -15,6 +15,7 @@ from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema
 
+from lionpy.system import per_board
 from lionpy.system.board_file import board_names
 from lionpy.system.forms import NATURAL, SWITCH, Form, either, text, whole
 from lionpy.system.grants import file_table, find_grants
@@ -119,6 +120,16 @@ class _Generator(GenerateJsonSchema):
         return False
 
 
+def _add_board_tables(app: Form, boards: list[str]) -> None:
+    keys = {"type": "object", "properties": dict(app["properties"]), "additionalProperties": False}
+    app["properties"][per_board.KEY] = {
+        "type": "object",
+        "description": per_board.DESCRIPTION,
+        "propertyNames": {"enum": boards},
+        "additionalProperties": keys,
+    }
+
+
 def system_schema(project: Path | None = None) -> Form:
     """With the boards and classes of device of `project` too."""
     schema = file_table(project).model_json_schema(schema_generator=_Generator)
@@ -130,6 +141,7 @@ def system_schema(project: Path | None = None) -> Form:
             if "$ref" in form:  # Draft 7 ignores whatever stands beside one.
                 form["allOf"] = [{"$ref": form.pop("$ref")}]
     schema["properties"]["board"]["enum"] = board_names(project)
+    _add_board_tables(schema["$defs"][app], board_names(project))
     return {"$schema": _Generator.schema_dialect, **schema, "title": "lionpy's system.toml"}
 
 

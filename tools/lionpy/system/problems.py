@@ -1,6 +1,7 @@
 """Turns what is wrong with a system file, or a board's, into a message with its line and a fix."""
 
 import contextlib
+import copy
 import difflib
 import json
 import re
@@ -8,7 +9,7 @@ import tomllib
 import typing
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 from pydantic import ValidationError
 
@@ -150,6 +151,7 @@ class TomlFile:
         except UnicodeDecodeError:
             raise UserError(f"{path} is not UTF-8 text; save it as UTF-8") from None
         self.data = self._parse()
+        self._origins: dict[Place, Place] = {}
 
     def _parse(self) -> dict[str, Any]:
         text = self._text
@@ -164,8 +166,20 @@ class TomlFile:
             fix = _syntax_fix(what, text.split("\n")[number - 1])
             raise SystemFileError(self.path, text, number, f"not valid TOML: {what}", fix) from None
 
+    def rearranged(self, data: dict[str, Any], origins: dict[Place, Place]) -> Self:
+        """`origins` says, of each key that has moved in `data`, where the text has it."""
+        moved = copy.copy(self)
+        moved.data, moved._origins = data, origins
+        return moved
+
+    def _place_in_text(self, place: Place) -> Place:
+        for key, origin in self._origins.items():
+            if place[: len(key)] == key:
+                return (*origin, *place[len(key) :])
+        return place
+
     def refusal(self, problem: Problem) -> SystemFileError:
-        line = _line_of(self._text, problem.place)
+        line = _line_of(self._text, self._place_in_text(problem.place))
         return SystemFileError(self.path, self._text, line, problem.what, problem.fix)
 
     def validate(

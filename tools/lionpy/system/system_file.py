@@ -14,9 +14,10 @@ from lionpy.system.grants import check_grants, file_table
 from lionpy.system.gzipped import with_gzipped
 from lionpy.system.model import App, Files, System
 from lionpy.system.own_code import check_own_code, own_sources, with_own_code
+from lionpy.system.per_board import boards_named, for_board
 from lionpy.system.problems import Place, Problem, TomlFile, nearest
 from lionpy.system.roots import read_roots
-from lionpy.system.schema import Network, SystemFile
+from lionpy.system.schema import DEFAULT_BOARD, Network, SystemFile
 from lionpy.system.storage_checks import check_mounts, disks_for_board
 from lionpy.system.supervision_checks import (
     check_budgets,
@@ -119,8 +120,17 @@ def _environment(variables: dict[str, str]) -> dict[str, bytes]:
     return {ENVIRONMENT: text.encode()} if text else {}
 
 
-def read_system_file(path: Path, board_name: str | None) -> System:
+def read_for_board(path: Path, board_name: str | None) -> TomlFile:
+    """A misspelt key is refused even if it is for another board."""
     toml = TomlFile(path)
+    for each in boards_named(toml):
+        other = for_board(toml, each)
+        other.validate(file_table(path.parent), other.data, advice=_advice)
+    return for_board(toml, board_name or str(toml.data.get("board", DEFAULT_BOARD)))
+
+
+def read_system_file(path: Path, board_name: str | None) -> System:
+    toml = read_for_board(path, board_name)
     refusal = toml.refusal
     file = toml.validate(file_table(path.parent), toml.data, advice=_advice)
     if file.board not in board_names(path.parent):

@@ -5,13 +5,13 @@ import io
 import subprocess
 import sys
 import tempfile
-import tomllib
 from collections import Counter
 from pathlib import Path
 
 from lionpy.cli import build_arguments, parse_arguments
 from lionpy.messages import UserError
 from lionpy.system.grants import file_table
+from lionpy.system.system_file import read_for_board
 from lionpy.system.values import Forward
 
 # With -P, a test folder's own random.py or logging.py is not taken for Python's.
@@ -33,11 +33,11 @@ def _compile(arguments: list[str]) -> None:
         _compiled.add(tuple(command))
 
 
-def _own_forwards(target: Path) -> list[Forward]:
+def _own_forwards(target: Path, board: str | None) -> list[Forward]:
     path = target / "system.toml" if target.is_dir() else target
     if path.suffix != ".toml" or not path.exists():
         return [Forward("tcp", "127.0.0.1", 0, 80)]
-    file = file_table(path.parent).model_validate(tomllib.loads(path.read_text("utf-8-sig")))
+    file = file_table(path.parent).model_validate(read_for_board(path, board).data)
     networks = [each.network for each in (*file.apps.values(), file.updates) if each]
     return [forward for network in networks if network for forward in network.forward]
 
@@ -51,7 +51,7 @@ def prepare(target: Path, options: list[str]) -> tuple[list[str], list[Forward]]
     except SystemExit:
         raise UserError(usage.getvalue().strip()) from None
     _compile(arguments)
-    own = [] if flags.netdev else _own_forwards(target)
+    own = [] if flags.netdev else _own_forwards(target, flags.board)
     # A flag cannot say which app it is for, so a port that several apps have keeps its forwards.
     uses = Counter((each.protocol, each.guest_port) for each in (*own, *flags.forward))
     movable = [each for each in own if uses[each.protocol, each.guest_port] == 1]
