@@ -23,6 +23,7 @@ disk = {{}}
 nfs = {{ url = "nfs://host/a", mount = "/a" }}
 i2c = {{ addresses = [] }}
 gpio = {{ pins = [] }}
+pwm = {{ pins = [] }}
 display = {{}}
 cpu = {{}}
 [shared.a]
@@ -102,6 +103,7 @@ def test_the_schema_agrees_with_the_model(schema):
         form = schema["$defs"].get(kind.__name__, schema)
         validator = Draft7Validator(form | {"$defs": schema["$defs"]})
         keys = {*form["properties"], "unknown"} - {"board"}  # That is looked up later.
+        keys -= {"boards"} if kind.__name__ == "App" else set()  # That is merged in earlier.
         trials = {f"{key} = {value}": table | {key: value} for key in keys for value in VALUES}
         trials |= {f"no {key}": {k: table[k] for k in table.keys() - {key}} for key in table}
         wrong = [what for what, trial in trials.items() if not agree(kind, validator, trial)]

@@ -42,6 +42,12 @@ class Reply(NamedTuple):
         return json_format.loads(self.body)
 
 
+class Pulses(NamedTuple):
+    freq: int  # in hertz
+    duty: float  # from 0 to 1
+    invert: bool
+
+
 class Board:
     """Runs `lionpy run TARGET OPTIONS` until it is closed. `timeout` bounds each wait."""
 
@@ -204,6 +210,11 @@ class Board:
             path = self._ask("uart", str(port))
             self._uarts[port] = SerialPort(path, self.timeout, self._failure)
         return self._uarts[port]
+
+    def pwm(self, pin: str | int) -> Pulses | None:
+        """Return what a pin's PWM output is set to, or None if it is off."""
+        match = re.fullmatch(r"(\d+) Hz (.+)%( inverted)?", self._ask("get", f"pwm@{pin}"))
+        return Pulses(int(match[1]), float(match[2]) / 100, bool(match[3])) if match else None
 
     def screenshot(self, path: str | Path) -> None:
         """Save the display as a PNG file."""
