@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from lionpy.build.third_party import source
 from lionpy.places import ROOT
 
-FOLDERS = "basics micropython float import misc unicode stress io extmod multi_net".split()
+FOLDERS = "basics micropython float import misc unicode stress thread io extmod multi_net".split()
 REASONS = tomllib.loads((ROOT / "conformance/skips.toml").read_text())
 
 

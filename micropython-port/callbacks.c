@@ -10,6 +10,7 @@
 
 #include "micropython-port/io/hooks.h"
 #include "micropython-port/keyboard.h"
+#include "micropython-port/threads.h"
 #include "runtime/events.h"
 
 unsigned callbacks_started;
@@ -40,5 +41,8 @@ void mp_port_run_callback(mp_obj_t function, mp_obj_t argument)
     } else {
         keyboard_note_callback(false);
         pass_on_or_print(MP_OBJ_FROM_PTR(handler.ret_val));
+    }
+    if (threads_exist) {
+        events_note(); /* It may have set a flag that one of them polls. */
     }
 }

@@ -6,6 +6,7 @@
 #include "py/gc.h"
 #include "py/runtime.h"
 
+#include "micropython-port/threads.h"
 #include "micropython-port/vm.h"
 #include "runtime/app.h"
 
@@ -72,8 +73,10 @@ void gc_collect(void)
 {
     __builtin_unwind_init(); /* Spills the registers that may hold a caller's only pointer. */
     text_forget_indices();
+    threads_keep_stacks();
     gc_collect_start();
     mark_from_stack();
+    threads_mark();
     gc_collect_end();
 }
 

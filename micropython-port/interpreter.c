@@ -17,6 +17,7 @@
 #include "micropython-port/io/hooks.h"
 #include "micropython-port/keyboard.h"
 #include "micropython-port/parts.h"
+#include "micropython-port/threads.h"
 #include "runtime/clock.h"
 #include "runtime/console.h"
 #include "runtime/events.h"
@@ -39,11 +40,16 @@ app_reset_t app_reset_cause(void)
     return last_reset;
 }
 
+static void leave_program(void)
+{
+    MP_STATE_THREAD(nlr_top) = outermost_handler;
+    nlr_jump(NULL);
+}
+
 void app_reset(app_reset_t cause)
 {
     next_reset = cause;
-    MP_STATE_THREAD(nlr_top) = outermost_handler;
-    nlr_jump(NULL);
+    threads_leave_by(leave_program);
 }
 
 void app_sleep_deeply(uint64_t wake_ns)
@@ -61,6 +67,9 @@ static void reload_if_offered(void)
 
 void app_request_soft_reset(void)
 {
+    if (!thread_is_main()) { /* whose SystemExit would end only that thread */
+        app_reset(APP_RESET_SOFT);
+    }
     next_reset = APP_RESET_SOFT;
 }
 
@@ -207,6 +216,15 @@ static void pause_between_runs(void)
     mp_handle_pending(true);
 }
 
+/* `threading` waits here for its threads, other than daemons. */
+static void end_main_thread(void)
+{
+    mp_hal_set_interrupt_char(CHAR_CTRL_C);
+    thread_call_ending();
+    mp_hal_set_interrupt_char(-1);
+    mp_handle_pending(true);
+}
+
 static void run_until_reset(void)
 {
     exit_status = 0;
@@ -221,6 +239,9 @@ static void run_until_reset(void)
     }
     if (exit_status == 0) {
         run_guarded(run_program);
+    }
+    if (threads_exist && !app_config->repl && next_reset == APP_RESET_NONE) {
+        run_guarded(end_main_thread);
     }
     if (next_reset == APP_RESET_NONE) {
         trial_note_end(exit_status);
@@ -247,8 +268,10 @@ static MP_NOINLINE void run_interpreter(void)
     }
     outermost_handler = NULL;
     keyboard_note_callback(false); /* One may have reset the app. */
+    threads_stop();
     python_stop_parts();
     gc_sweep_all(); /* Finalisers close the sockets and files. */
+    threads_forget();
     events_reset();
     mp_deinit();
 }

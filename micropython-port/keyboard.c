@@ -8,6 +8,7 @@
 #include "lib/timer.h"
 #include "micropython-port/dupterm.h"
 #include "micropython-port/parts.h"
+#include "micropython-port/threads.h"
 #include "runtime/console.h"
 #include "runtime/events.h"
 
@@ -59,8 +60,7 @@ static void search_for_interrupt(void)
                 *input_at(index) = *input_at(index - 1);
             }
             pop_input();
-            mp_sched_keyboard_interrupt();
-            events_note();
+            threads_interrupt_main();
             return;
         }
     }
@@ -71,8 +71,7 @@ static void search_for_interrupt_of_callback(void)
 {
     while (input.searched < input.length) {
         if (*input_at(input.searched++) == CHAR_CTRL_C) {
-            mp_sched_keyboard_interrupt();
-            events_note();
+            threads_interrupt_main();
         }
     }
 }
@@ -183,7 +182,7 @@ int mp_hal_stdin_rx_chr(void)
             if (byte != interrupt_character) {
                 return byte;
             }
-            mp_sched_keyboard_interrupt();
+            threads_interrupt_main();
             mp_handle_pending(true);
         }
         wait_interruptibly(TIME_NEVER);

@@ -35,7 +35,7 @@ static void delay(uint64_t count, uint64_t unit_ns)
     uint64_t delay_ns = count > TIME_NEVER / unit_ns ? TIME_NEVER : count * unit_ns;
     uint64_t deadline_ns = timer_add_ns(timer_now_ns(), delay_ns);
     do {
-        wait_interruptibly(deadline_ns);
+        wait_as(WAIT_FOR_TIME, deadline_ns);
     } while (timer_now_ns() < deadline_ns);
 }
 
@@ -54,7 +54,7 @@ void mp_hal_wait_ms(mp_uint_t timeout_ms)
     /* From the last whole millisecond, which is where the caller's own count started. */
     uint64_t now_ms = timer_now_ns() / NS_PER_MS;
     bool endless = timeout_ms > TIME_NEVER / NS_PER_MS - now_ms;
-    wait_interruptibly(endless ? TIME_NEVER : (now_ms + timeout_ms) * NS_PER_MS);
+    wait_as(WAIT_FOR_POLL, endless ? TIME_NEVER : (now_ms + timeout_ms) * NS_PER_MS);
 }
 
 /* Each change of mode prints something, so a shared console hears of it in time. */

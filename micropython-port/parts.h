@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Any member may be left out. */
@@ -14,6 +15,8 @@ typedef struct python_part {
     void (*poll)(void);
     /* When a wait must end for `poll`. */
     uint64_t (*due_ns)(void);
+    /* Whether that holds for the waits of every thread, and not only of the main one. */
+    bool watches_each_thread;
     /* The interpreter ends. Its finalisers run next, and then the event loop's parts are reset. */
     void (*stop)(void);
     struct python_part *next;
@@ -25,8 +28,23 @@ typedef struct python_part {
  */
 void python_register(python_part_t *part);
 
-/* As events_wait, but polls the parts, runs scheduled callbacks and raises KeyboardInterrupt. */
+/*
+ * As events_wait, but lets other threads run and polls the parts. In the main thread it also runs
+ * scheduled callbacks and raises KeyboardInterrupt. Look again at what you wait for when it
+ * returns.
+ */
 void wait_interruptibly(uint64_t deadline_ns);
+
+/* What a wait is for, so that a thread is not woken for nothing. Any wait may still end early. */
+typedef enum {
+    WAIT_FOR_EVENT,
+    WAIT_FOR_TIME,
+    WAIT_FOR_LOCK, /* or anything else whose owner calls thread_wake */
+    WAIT_FOR_POLL, /* in select() or poll() */
+    WAIT_FOR_JOB,  /* the runtime's own, in which no callback runs */
+} wait_kind_t;
+
+void wait_as(wait_kind_t kind, uint64_t deadline_ns);
 
 /* For the interpreter. */
 void python_start_parts(void);

@@ -8,6 +8,7 @@
 #include "micropython-port/looks.h"
 #include "micropython-port/parts.h"
 #include "micropython-port/source_place.h"
+#include "micropython-port/threads.h"
 
 #define LOOK_INTERVAL_NS (250 * NS_PER_MS)
 #define REPORT_AFTER_NS (5 * NS_PER_S)
@@ -20,6 +21,7 @@ static mp_obj_t scheduled; /* the exception that was last left for the VM to rai
 
 /* What has been done about the run of a task that was seen last. */
 static struct {
+    const thread_t *thread;
     uint64_t since_ns;
     bool is_reported;
     unsigned strikes;
@@ -82,7 +84,7 @@ static void look_at(mp_running_frame_t *task, const stall_watch_t *watch, uint64
 {
     if (task->port_data == 0) {
         task->port_data = now_ns;
-        stall = (typeof(stall)){.since_ns = now_ns};
+        stall = (typeof(stall)){.thread = thread_current(), .since_ns = now_ns};
     }
     uint64_t held_ns = now_ns - stall.since_ns;
     if (held_ns >= timer_add_ns(watch->limit_ns, stall.strikes * RAISE_AGAIN_AFTER_NS)) {
@@ -126,10 +128,15 @@ static void look_for_stall(void)
     if (now_ns < next_look_ns && stall.raises_owed == 0) {
         return;
     }
-    next_look_ns = now_ns + LOOK_INTERVAL_NS;
     mp_running_frame_t *task = running_task();
+    /* The other threads must not use up the looks of the one that runs asyncio. */
+    if (task != NULL || !threads_exist) {
+        next_look_ns = now_ns + LOOK_INTERVAL_NS;
+    }
     if (task == NULL) {
-        stall.raises_owed = 0;
+        if (!threads_exist || stall.thread == thread_current()) {
+            stall.raises_owed = 0;
+        }
         return;
     }
     const stall_watch_t *watch = strictest_watch();
@@ -144,7 +151,8 @@ static void look_for_stall(void)
     }
 }
 
-static python_part_t part = {.poll = look_for_stall, .due_ns = next_look_due_ns};
+static python_part_t part = {
+    .poll = look_for_stall, .due_ns = next_look_due_ns, .watches_each_thread = true};
 
 void stalls_watch(stall_watch_t *watch)
 {

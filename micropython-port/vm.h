@@ -7,6 +7,9 @@
 /* In place of gc_init. */
 void collector_init(uint8_t *heap, size_t bytes);
 
+/* Just before gc_collect_start: this allocation lives, but keeps nothing else alive. */
+void collector_keep_unread(const void *allocation);
+
 /* After a collection, or with a new heap, any block may be free. */
 void allocator_rewind(void);
 /* Where the allocation that holds `address` starts, or NULL. Only such a pointer keeps it alive. */

@@ -1,11 +1,13 @@
 #include "runtime/events.h"
 
-#include "lib/coroutine.h"
 #include "lib/timer.h"
 #include "runtime/attach.h"
+#include "runtime/events_sharing.h"
 #include "runtime/macros.h"
 
 static coroutine_t *program;
+static coroutine_t *successor; /* which `program` has yielded to, and not in order to sleep */
+static void (*shared_wait)(void);
 static events_part_t *parts;
 static uint64_t watched_channels; /* of all parts */
 static bool happened;
@@ -120,11 +122,62 @@ void events_reset(void)
     }
 }
 
+coroutine_t *events_program(void)
+{
+    return program;
+}
+
+void events_switch_to(coroutine_t *next)
+{
+    successor = next;
+    coroutine_yield(program);
+}
+
+bool events_take(uint64_t now_ns)
+{
+    if (!happened && now_ns < wake_by_ns) {
+        return false;
+    }
+    happened = false;
+    wake_by_ns = TIME_NEVER;
+    return true;
+}
+
+void events_sleep(uint64_t now_ns, uint64_t deadline_ns)
+{
+    sleep_unless_due(now_ns, MIN(deadline_ns, wake_by_ns));
+    events_serve();
+}
+
+void events_wait_sharing(void)
+{
+    if (shared_wait != NULL) {
+        shared_wait();
+    } else {
+        events_wait_aside(TIME_NEVER);
+    }
+}
+
+void events_share_waits(void (*wait)(void))
+{
+    shared_wait = wait;
+}
+
+static void run_until_asleep(void)
+{
+    coroutine_resume(program);
+    while (successor != NULL) {
+        program = successor;
+        successor = NULL;
+        coroutine_resume(program);
+    }
+}
+
 void init(void)
 {
     app_attach();
     program = coroutine_create(app_config->stack, app_run);
-    coroutine_resume(program);
+    run_until_asleep();
 }
 
 void notified(microkit_channel channel)
@@ -139,5 +192,5 @@ void notified(microkit_channel channel)
     if (app_config->waking_channels >> channel & 1) {
         events_note();
     }
-    coroutine_resume(program);
+    run_until_asleep();
 }

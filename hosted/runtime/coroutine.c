@@ -4,11 +4,14 @@
 #include <ucontext.h>
 
 #if __has_feature(address_sanitizer)
+#include <sanitizer/asan_interface.h>
 #include <sanitizer/common_interface_defs.h>
+#define FORGET_FRAMES(stack) __asan_unpoison_memory_region((stack).start, (stack).bytes)
 #define BEFORE_SWITCH(start, bytes) __sanitizer_start_switch_fiber(&unused, start, bytes)
 #define AFTER_SWITCH(start, bytes) __sanitizer_finish_switch_fiber(NULL, start, bytes)
 static void *unused;
 #else
+#define FORGET_FRAMES(stack) (void)(stack)
 #define BEFORE_SWITCH(start, bytes)
 #define AFTER_SWITCH(start, bytes)
 #endif
@@ -39,6 +42,11 @@ coroutine_t *coroutine_create(region_t stack, void (*entry)(void))
     coroutine->own.uc_stack = (stack_t){.ss_sp = stack.start, .ss_size = coroutine->stack.bytes};
     makecontext(&coroutine->own, start, 0);
     return coroutine;
+}
+
+void coroutine_destroy(coroutine_t *coroutine)
+{
+    FORGET_FRAMES(coroutine->stack);
 }
 
 /* Not swapcontext, which AddressSanitizer answers by forgetting all it knew of the stack. */

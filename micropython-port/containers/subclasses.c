@@ -53,31 +53,28 @@ mp_obj_t instance_holding(mp_obj_t cls, mp_obj_t part)
 typedef struct printing {
     nlr_jump_callback_node_t on_exception;
     mp_obj_t object;
-    struct printing *outer;
 } printing_t;
 
-static printing_t *innermost;
-
+/* Each thread has a chain of callbacks, in which this one marks what it is printing. */
 static void end_printing(void *printing)
 {
-    innermost = ((printing_t *)printing)->outer;
+    ((printing_t *)printing)->object = MP_OBJ_NULL;
 }
 
 void print_unless_nested(const mp_print_t *print, mp_obj_t self, const char *instead,
                          void (*print_items)(const mp_print_t *print, mp_obj_t self))
 {
-    for (const printing_t *each = innermost; each != NULL; each = each->outer) {
-        if (each->object == self) {
+    for (const nlr_jump_callback_node_t *each = MP_STATE_THREAD(nlr_jump_callback_top);
+         each != NULL; each = each->prev) {
+        if (each->fun == end_printing && ((const printing_t *)each)->object == self) {
             mp_print_str(print, instead);
             return;
         }
     }
-    printing_t printing = {.object = self, .outer = innermost};
-    innermost = &printing;
+    printing_t printing = {.object = self};
     nlr_push_jump_callback(&printing.on_exception, end_printing);
     print_items(print, self);
     nlr_pop_jump_callback(false);
-    innermost = printing.outer;
 }
 
 /* Special methods */

@@ -21,6 +21,7 @@
 #include "micropython-port/imports/search.h"
 #include "micropython-port/objects/exceptions.h"
 #include "micropython-port/parts.h"
+#include "micropython-port/threads.h"
 
 #define UNRIVALLED_SLOTS 64
 #define MARK MP_QSTR___built_in__ /* among the globals of each frozen module */
@@ -378,8 +379,10 @@ static mp_obj_t required(mp_obj_t module, qstr name)
     return module;
 }
 
+/* A module is in sys.modules while its code runs, so other threads must wait for it here. */
 mp_obj_t mp_port_import(qstr full_name, qstr name, mp_obj_t package, bool is_statement)
 {
+    CLAIM_FOR_BLOCK(qstr_str(full_name));
     mp_obj_t mark = get(&mp_globals_get()->map, MARK);
     bool is_for_app = !mp_obj_is_qstr(mark);
     if (package != MP_OBJ_NULL) {
@@ -398,10 +401,11 @@ mp_obj_t import_built_in(qstr full_name)
 {
     const char *text = qstr_str(full_name);
     const char *dot = strrchr(text, '.');
-    if (dot == NULL) {
+    mp_obj_t package = dot != NULL ? import_built_in(qstr_from_strn(text, dot - text)) : NULL;
+    CLAIM_FOR_BLOCK(text);
+    if (package == NULL) {
         return required(find_for_built_in(full_name, MP_QSTR_), full_name);
     }
-    mp_obj_t package = import_built_in(qstr_from_strn(text, dot - text));
     return required(find_inside(package, full_name, qstr_from_str(dot + 1), false), full_name);
 }
 

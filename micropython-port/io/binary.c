@@ -54,6 +54,10 @@ void binary_require_open(void *self)
 
 static void write_held(binary_t *self)
 {
+    if (self->output == NULL && !self->is_file) {
+        return;
+    }
+    CLAIM_SIDE(self, output);
     size_t held = self->held;
     if (held > 0) {
         self->held = 0;
@@ -83,6 +87,7 @@ static void end_filling(void *self)
 
 mp_int_t binary_fill(binary_t *self)
 {
+    CLAIM_SIDE(self, input);
     if (self->is_filling) {
         mp_raise_msg(&mp_type_RuntimeError, MP_ERROR_TEXT("reentrant read of a file"));
     }
@@ -137,6 +142,7 @@ mp_off_t binary_tell(binary_t *self)
 
 mp_off_t binary_seek(binary_t *self, mp_off_t offset, int whence)
 {
+    CLAIM_SIDE(self, input);
     write_held(self);
     size_t unread = self->end - self->start;
     if (whence == MP_SEEK_CUR && offset >= 0 && (size_t)offset <= unread) {
@@ -171,6 +177,7 @@ static void begin_change(binary_t *self)
 /* As in MicroPython, only whole buffers go out until a flush, which suits a block device. */
 void binary_write(binary_t *self, const void *data, size_t bytes)
 {
+    CLAIM_SIDE(self, output);
     begin_change(self);
     if (self->output == NULL) {
         raw_write_all(open_raw(self), data, bytes);
@@ -191,6 +198,7 @@ void binary_write(binary_t *self, const void *data, size_t bytes)
 
 mp_obj_t binary_truncate(binary_t *self, size_t size)
 {
+    CLAIM_SIDE(self, output);
     begin_change(self);
     write_held(self);
     size = size == IO_NO_LIMIT ? (size_t)binary_tell(self) : size;
@@ -239,6 +247,7 @@ mp_obj_t binary_detach(binary_t *self)
 mp_uint_t binary_read_stream(mp_obj_t object, void *data, mp_uint_t bytes, int *error)
 {
     binary_t *self = io_native(object);
+    CLAIM_SIDE(self, input);
     binary_require_readable(self);
     /* Python is asked for a buffer at a time, and never fills the caller's memory itself. */
     if (self->start == self->end && bytes > 0) {

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "micropython-port/io/raw.h"
+#include "micropython-port/threads.h"
 
 typedef struct {
     mp_obj_base_t base;
@@ -22,6 +23,10 @@ typedef struct {
     bool is_file; /* The raw stream is a file system's, in C: it can seek, and has an end. */
     bool is_filling;
 } binary_t;
+
+/* Threads use a file one call at a time. On a socket, one may write while another waits to read. */
+#define CLAIM_SIDE(binary, side)                                                                   \
+    CLAIM_FOR_BLOCK(!threads_exist ? NULL : (binary)->is_file ? (void *)(binary) : &(binary)->side)
 
 bool is_binary_type(const mp_obj_type_t *type);
 

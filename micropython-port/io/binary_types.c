@@ -61,6 +61,7 @@ static mp_obj_t read_bytes(binary_t *self, size_t limit, bool once)
 
 static mp_obj_t binary_read(void *self, size_t limit, bool one_line)
 {
+    CLAIM_SIDE((binary_t *)self, input);
     binary_require_readable(self);
     return one_line ? read_line(self, limit) : read_bytes(self, limit, false);
 }

@@ -196,6 +196,7 @@ mp_obj_t text_file_read(void *object, size_t limit, bool one_line)
     text_file_t *self = object;
     binary_t *binary = self->binary;
     text_file_require_open(self);
+    CLAIM_SIDE(binary, input);
     binary_require_readable(binary);
     if (limit > 0 && self->expects_mark && !text_file_read_mark(self, true)) {
         return mp_const_none;

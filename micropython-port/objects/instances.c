@@ -65,6 +65,10 @@ bool instance_load_from_dict(mp_obj_instance_t *instance, qstr name, mp_obj_t *d
             return true;
         }
     }
+    if (name == MP_QSTR___dict__ && member_is_data_descriptor(class_override(type, name))) {
+        member_bind(class_override(type, name), instance, type, dest); /* as threading.local has */
+        return true;
+    }
     return instance_load_own(instance, name, dest);
 }
 

@@ -12,6 +12,9 @@
 #define WORD_BLOCKS ((size_t)32)
 #define NO_REGION UINT32_MAX
 
+/* A C stack has the sanitizer's red zones in it, and a thread's is in the heap. */
+#define READS_STACKS __attribute__((no_sanitize("address")))
+
 _Static_assert(REGION_BLOCKS == 64 * WORD_BLOCKS, "`deferred` has a bit for each word");
 _Static_assert(BLOCK_BYTES == 1 << 5 && sizeof(uintptr_t) == 8, "the marking assumes these");
 
@@ -79,7 +82,7 @@ static inline __attribute__((always_inline)) void visit(marker_t *marker, uintpt
 }
 
 /* The rest of an object waits under the children of one block, so a long list takes one entry. */
-static void read_stacked(size_t *top)
+READS_STACKS static void read_stacked(size_t *top)
 {
     marker_t marker = new_marker();
     for (marker.top = top; marker.top != STACK;) {
@@ -118,8 +121,7 @@ static void mark_from_deferred(void)
     }
 }
 
-/* It reads the whole C stack, with the sanitizer's red zones. */
-__attribute__((no_sanitize("address"))) void gc_collect_root(void **ptrs, size_t len)
+READS_STACKS void gc_collect_root(void **ptrs, size_t len)
 {
     marker_t marker = new_marker();
     for (size_t index = 0; index < len; index++) {
@@ -129,6 +131,13 @@ __attribute__((no_sanitize("address"))) void gc_collect_root(void **ptrs, size_t
             marker.top = STACK;
         }
     }
+}
+
+void collector_keep_unread(const void *allocation)
+{
+    size_t block = block_of(allocation);
+    AREA.gc_alloc_table_start[block / 4] |= MARKED << (block % 4 * 2);
+    heap_regions[block / REGION_BLOCKS].has_marks = true;
 }
 
 void gc_collect_start(void)

@@ -4,6 +4,7 @@ logging.basicConfig(level=logging.INFO)
 logging.getLogger("pump").info("running at %d rpm", 900)
 """
 
+import _thread
 import io
 import sys
 import time
@@ -22,6 +23,7 @@ BASIC_FORMAT = "%(levelname)s:%(name)s:%(message)s"
 
 _level_names = dict(zip(range(0, 60, 10), "NOTSET DEBUG INFO WARNING ERROR CRITICAL".split()))
 _disabled_level = -1
+_configuring = _thread.RLock()
 
 
 def addLevelName(level: int, name: str) -> None:
@@ -70,6 +72,15 @@ def _caller(stacklevel: int) -> "Any":
     return frame
 
 
+def _thread_name() -> str:
+    """Only a program that has imported `threading` has names for its threads."""
+    threading: Any = sys.modules.get("threading")
+    if hasattr(threading, "_main_thread"):
+        return str(threading.current_thread().name)
+    ident = _thread.get_ident()
+    return "MainThread" if ident == _thread._get_main_thread_ident() else f"Thread-{ident}"
+
+
 class LogRecord:
     def __init__(
         self, name: str, level: int, msg: object, args: "Any", error: BaseException | None
@@ -81,6 +92,8 @@ class LogRecord:
         self.args = args[0] if len(args) == 1 and isinstance(args[0], dict) and args[0] else args
         self.exc_info = None if error is None else (type(error), error, error.__traceback__)
         self.stack_info: str | None = None
+        self.thread = _thread.get_ident()
+        self.threadName = _thread_name()
         now_ms = time.time_ns() // 1_000_000
         self.created = now_ms / 1000
         self.msecs = now_ms % 1000
@@ -158,9 +171,21 @@ class Filterer:
 
 
 class Handler(Filterer):
+    lock = _thread.RLock()  # for a subclass that does not call __init__
+
     def __init__(self, level: int | str = NOTSET) -> None:
         self.level = _level_number(level)
         self.formatter: Formatter | None = None
+        self.createLock()
+
+    def createLock(self) -> None:
+        self.lock = _thread.RLock()
+
+    def acquire(self) -> None:
+        self.lock.acquire()
+
+    def release(self) -> None:
+        self.lock.release()
 
     def setLevel(self, level: int | str) -> None:
         self.level = _level_number(level)
@@ -174,7 +199,8 @@ class Handler(Filterer):
     def handle(self, record: LogRecord) -> None:
         try:
             if kept := self.filter(record):
-                self.emit(kept if isinstance(kept, LogRecord) else record)
+                with self.lock:
+                    self.emit(kept if isinstance(kept, LogRecord) else record)
         except Exception as failure:  # A bad format or a full disk must not stop the program.
             print("--- Logging error ---", file=sys.stderr)
             _print_exception(failure, sys.stderr)
@@ -325,8 +351,9 @@ _loggers = {"": root, "root": root}
 def getLogger(name: str | None = None) -> Logger:
     name = name or ""
     if name not in _loggers:
-        _loggers[name] = Logger(name)
-        _loggers[name].parent = getLogger(name.rpartition(".")[0])
+        logger = Logger(name)
+        logger.parent = getLogger(name.rpartition(".")[0])
+        _loggers.setdefault(name, logger)  # Another thread may have been quicker.
     return _loggers[name]
 
 
@@ -344,21 +371,22 @@ def basicConfig(
     force: bool = False,
 ) -> None:
     """Set the root logger up, unless it already has a handler and `force` is false."""
-    while force and root.handlers:
-        root.handlers.pop().close()
-    if root.handlers:
-        return
-    if handlers is None:
-        handlers = [
-            FileHandler(filename, filemode, encoding) if filename else StreamHandler(stream)
-        ]
-    if format is None:
-        format = BASIC_FORMAT if style == "%" else "{levelname}:{name}:{message}"
-    for handler in handlers:
-        handler.setFormatter(handler.formatter or Formatter(format, datefmt, style))
-        root.addHandler(handler)
-    if level is not None:
-        root.setLevel(level)
+    with _configuring:
+        while force and root.handlers:
+            root.handlers.pop().close()
+        if root.handlers:
+            return
+        if handlers is None:
+            handlers = [
+                FileHandler(filename, filemode, encoding) if filename else StreamHandler(stream)
+            ]
+        if format is None:
+            format = BASIC_FORMAT if style == "%" else "{levelname}:{name}:{message}"
+        for handler in handlers:
+            handler.setFormatter(handler.formatter or Formatter(format, datefmt, style))
+            root.addHandler(handler)
+        if level is not None:
+            root.setLevel(level)
 
 
 def shutdown() -> None:

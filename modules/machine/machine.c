@@ -42,7 +42,7 @@ static MP_DEFINE_CONST_FUN_OBJ_0(unique_id_obj, machine_unique_id);
 /* Programs count on it to return soon, as it does on boards with a millisecond tick. */
 static mp_obj_t machine_idle(void)
 {
-    wait_interruptibly(timer_now_ns() + NS_PER_MS);
+    wait_as(WAIT_FOR_TIME, timer_now_ns() + NS_PER_MS);
     return mp_const_none;
 }
 static MP_DEFINE_CONST_FUN_OBJ_0(idle_obj, machine_idle);

@@ -17,6 +17,7 @@ typedef struct {
     mp_obj_t choose_identity;
     mp_obj_t raised;  /* by Python that mbedTLS called, and kept until mbedTLS has returned */
     int stream_error; /* the transport's last, as Python numbers it */
+    int wait_error;   /* Unless 0, the transport is a socket that must give this and not wait. */
     tls_connection_t connection;
 } tls_socket_t;
 

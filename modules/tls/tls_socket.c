@@ -2,6 +2,9 @@
 #include "modules/socket/socket.h"
 #include "modules/tls/tls.h"
 
+#include "lib/timer.h"
+#include "micropython-port/threads.h"
+
 static void raise_what_was_kept(tls_socket_t *self)
 {
     if (self->raised != MP_OBJ_NULL) {
@@ -41,16 +44,62 @@ static ssize_t checked(tls_socket_t *self, ssize_t result)
     return result;
 }
 
+typedef ssize_t operation_t(tls_connection_t *connection, void *data, size_t bytes);
+
+static ssize_t write_record(tls_connection_t *connection, void *data, size_t bytes)
+{
+    return tls_write(connection, data, bytes);
+}
+
+static ssize_t shake_hands(tls_connection_t *connection, void *data, size_t bytes)
+{
+    (void)data, (void)bytes;
+    return tls_handshake(connection);
+}
+
+/* How long a call may wait outside mbedTLS. Otherwise the transport waits, if it is one that does.
+ */
+static uint64_t patience_ns(const tls_socket_t *self)
+{
+    bool is_socket = threads_exist && mp_obj_is_exact_type(self->transport, &socket_type);
+    return is_socket ? ((const socket_obj_t *)MP_OBJ_TO_PTR(self->transport))->timeout_ns : 0;
+}
+
+/*
+ * As checked(), for a whole call. mbedTLS bears one caller at a time, so a thread that waited
+ * inside it for data would keep every other from writing or closing.
+ */
+static ssize_t perform(tls_socket_t *self, operation_t *operation, void *data, size_t bytes)
+{
+    tls_connection_t *connection = &self->connection;
+    if (patience_ns(self) == 0) {
+        return checked(self, operation(connection, data, bytes));
+    }
+    uint64_t deadline_ns = timer_add_ns(timer_now_ns(), patience_ns(self));
+    for (;;) {
+        self->wait_error = timer_now_ns() < deadline_ns ? EAGAIN : ETIMEDOUT;
+        ssize_t result = operation(connection, data, bytes);
+        self->wait_error = 0;
+        if (checked(self, result) != -EAGAIN) {
+            return result;
+        }
+        bool is_open = connection->state == TLS_OPEN;
+        uint64_t due_ns = is_open ? TIME_NEVER : tls_handshake_due_ns(connection);
+        wait_interruptibly(MIN(deadline_ns, due_ns));
+    }
+}
+
 static mp_uint_t socket_read(mp_obj_t object, void *data, mp_uint_t bytes, int *error)
 {
     tls_socket_t *self = MP_OBJ_TO_PTR(object);
-    return stream_result(checked(self, tls_read(&self->connection, data, bytes)), error);
+    return stream_result(perform(self, tls_read, data, bytes), error);
 }
 
 static mp_uint_t socket_write(mp_obj_t object, const void *data, mp_uint_t bytes, int *error)
 {
     tls_socket_t *self = MP_OBJ_TO_PTR(object);
-    return stream_result(checked(self, tls_write(&self->connection, data, bytes)), error);
+    CLAIM_FOR_BLOCK(threads_exist ? self : NULL); /* A record that is half sent must be finished. */
+    return stream_result(perform(self, write_record, (void *)data, bytes), error);
 }
 
 static mp_uint_t poll_socket(tls_socket_t *self, uintptr_t wanted, int *error)
@@ -104,7 +153,7 @@ static MP_DEFINE_CONST_FUN_OBJ_1(tls_finalise_obj, tls_finalise);
 static mp_obj_t tls_do_handshake(mp_obj_t object)
 {
     tls_socket_t *self = MP_OBJ_TO_PTR(object);
-    while (checked(self, tls_handshake(&self->connection)) == -EAGAIN) {
+    while (perform(self, shake_hands, NULL, 0) == -EAGAIN) {
         if (!self->connection.paused) {
             wait_interruptibly(tls_handshake_due_ns(&self->connection));
         }

@@ -14,7 +14,7 @@ MP_DEFINE_CONST_OBJ_TYPE(tls_wire_type, MP_QSTR_socket, MP_TYPE_FLAG_NONE);
 /* A blocking socket would wait past DTLS's timer. False if it is time to resend. It may raise. */
 static bool wait_for_datagram(tls_socket_t *self)
 {
-    if (self->connection.resend_ns == TIME_NEVER ||
+    if (self->connection.resend_ns == TIME_NEVER || self->wait_error != 0 ||
         !mp_obj_is_exact_type(self->transport, &socket_type)) {
         return true;
     }
@@ -35,6 +35,21 @@ static bool wait_for_datagram(tls_socket_t *self)
     }
 }
 
+static mp_uint_t use_transport(tls_socket_t *self, void *data, size_t bytes, bool reading,
+                               int *error)
+{
+    if (self->wait_error == 0) {
+        const mp_stream_p_t *stream = mp_get_stream(self->transport);
+        return reading ? stream->read(self->transport, data, bytes, error)
+                       : stream->write(self->transport, data, bytes, error);
+    }
+    net_socket_t *socket = socket_of(self->transport);
+    net_address_t from;
+    ssize_t result = reading ? socket->kind->receive(socket, data, bytes, false, &from)
+                             : socket->kind->send(socket, data, bytes, NULL);
+    return stream_result(result == -EAGAIN ? -self->wait_error : result, error);
+}
+
 static ssize_t transfer(tls_socket_t *self, void *data, size_t bytes, bool reading)
 {
     nlr_buf_t handler;
@@ -46,10 +61,8 @@ static ssize_t transfer(tls_socket_t *self, void *data, size_t bytes, bool readi
         nlr_pop();
         return -EINTR;
     }
-    const mp_stream_p_t *stream = mp_get_stream(self->transport);
     int error = 0;
-    mp_uint_t count = reading ? stream->read(self->transport, data, bytes, &error)
-                              : stream->write(self->transport, data, bytes, &error);
+    mp_uint_t count = use_transport(self, data, bytes, reading, &error);
     nlr_pop();
     if (count != MP_STREAM_ERROR) {
         return (ssize_t)MIN(count, bytes);

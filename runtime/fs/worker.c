@@ -6,6 +6,7 @@
 #include "lib/pd.h"
 #include "lib/timer.h"
 #include "runtime/events.h"
+#include "runtime/events_sharing.h"
 #include "runtime/macros.h"
 
 #define WORKERS_MAX 24
@@ -151,7 +152,7 @@ void worker_finish(job_t *job)
         if (events_is_interrupted()) {
             cancel_up_to(job);
         }
-        events_wait_aside(TIME_NEVER);
+        events_wait_sharing();
     }
 }
 
@@ -191,6 +192,15 @@ void worker_pause(uint64_t deadline_ns)
 {
     running->due_ns = deadline_ns;
     coroutine_yield(running->coroutine);
+}
+
+void workers_cancel_awaited(void)
+{
+    for (worker_t *worker = workers; worker < workers + WORKERS_MAX; worker++) {
+        for (job_t *job = worker->first; job != NULL; job = job->next) {
+            job->cancelled |= !job->detached;
+        }
+    }
 }
 
 void workers_drain(void)

@@ -29,7 +29,7 @@ void worker_release(worker_t *worker);
 /* If the worker is idle, the job starts at once, and often ends before this returns. */
 void worker_submit(worker_t *worker, job_t *job);
 
-/* Blocks the program until the job is done. An interruption, such as Ctrl-C, cancels the job. */
+/* Blocks the caller until the job is done. An interruption, such as Ctrl-C, cancels the job. */
 void worker_finish(job_t *job);
 
 /* Makes a job of the call, and finishes it. With no worker, `run` must never pause. */
@@ -41,6 +41,9 @@ void worker_call_detached(worker_t *worker, ssize_t (*run)(void *), void *argume
 /* Within a job: the job itself, and a pause that ends at any event, or by the deadline. */
 const job_t *worker_job(void);
 void worker_pause(uint64_t deadline_ns);
+
+/* Cancels every job but the detached ones. */
+void workers_cancel_awaited(void);
 
 /* Blocks the program until no worker has a job. */
 void workers_drain(void);

@@ -17,6 +17,11 @@ coroutine_t *coroutine_create(region_t stack, void (*entry)(void))
     return coroutine;
 }
 
+void coroutine_destroy(coroutine_t *coroutine)
+{
+    (void)coroutine;
+}
+
 void coroutine_resume(coroutine_t *coroutine)
 {
     swap(coroutine);
