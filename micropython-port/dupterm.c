@@ -14,6 +14,7 @@
 #include "micropython-port/io/raw.h"
 #include "micropython-port/keyboard.h"
 #include "micropython-port/module.h"
+#include "micropython-port/threads.h"
 
 #define SLOTS 3
 #define ASK_AGAIN_NS (20 * NS_PER_MS) /* a stream in Python may get input without any event */
@@ -117,6 +118,7 @@ void dupterm_write(const char *data, size_t bytes, bool is_text)
 {
     for (size_t index = 0; terminals() != NULL && index < SLOTS; index++) {
         terminal_t *terminal = &terminals()[index];
+        CLAIM_FOR_BLOCK(threads_exist && terminal->stream != MP_OBJ_NULL ? terminal : NULL);
         mp_obj_t stream = terminal->stream;
         /* A stream's own prints would never end, and a call of Python needs the heap. */
         if (stream == MP_OBJ_NULL || terminal->is_writing ||

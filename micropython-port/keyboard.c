@@ -147,7 +147,7 @@ bool keyboard_has_room(void)
 void keyboard_type(uint8_t byte)
 {
     if (byte == interrupt_character) {
-        mp_sched_keyboard_interrupt();
+        threads_interrupt_main();
     } else if (keyboard_has_room()) {
         /* A callback brings these, and at the prompt a Ctrl-C must not interrupt its own bearer. */
         input.searched += input.searched == input.length;

@@ -110,8 +110,6 @@ static void write_to_stdout(void *unused, const char *text, size_t bytes)
 /* For the REPL's values, input()'s prompt and help(). */
 const mp_print_t mp_sys_stdout_print = {NULL, write_to_stdout};
 
-typedef void (*printer_t)(const mp_print_t *print, mp_obj_t object);
-
 /* In one piece, because mp_obj_print_exception would hide a failure to write. */
 static void write_whole(mp_obj_t file, printer_t printer, mp_obj_t object)
 {
@@ -133,7 +131,7 @@ void io_print_exception(mp_obj_t exception, mp_obj_t file)
     }
 }
 
-static void report(printer_t printer, mp_obj_t object)
+void io_report(printer_t printer, mp_obj_t object)
 {
     mp_obj_t file = standard_stream(MP_QSTR_stderr);
     /* In the raw REPL, the traceback is how a tool learns that its code has failed. */
@@ -151,7 +149,7 @@ static void report(printer_t printer, mp_obj_t object)
 
 void io_print_uncaught(mp_obj_t exception)
 {
-    report(mp_obj_print_exception, exception);
+    io_report(mp_obj_print_exception, exception);
 }
 
 static void print_line(const mp_print_t *print, mp_obj_t object)
@@ -162,5 +160,5 @@ static void print_line(const mp_print_t *print, mp_obj_t object)
 
 void io_print_exit_message(mp_obj_t message)
 {
-    report(print_line, message);
+    io_report(print_line, message);
 }

@@ -1,6 +1,7 @@
 /* The module `_thread`. What only `threading` needs of it is in Python. */
 #include "micropython-port/module.h"
 
+#include "micropython-port/io/hooks.h"
 #include "micropython-port/module_extras.h"
 #include "micropython-port/threads.h"
 #include "modules/thread/thread_locks.h"
@@ -22,43 +23,41 @@ static void make_call(const call_t *call)
     mp_call_function_n_kw(call->function, call->count, call->keywords, call->arguments);
 }
 
-static void print_function(const call_t *call)
-{
-    mp_obj_print_helper(&mp_plat_print, call->function, PRINT_REPR);
-}
-
 static void call_ending(const call_t *call)
 {
     (void)call;
     thread_call_ending();
 }
 
-/* Returns what the step raised, or MP_OBJ_NULL. */
-static mp_obj_t attempt(void (*step)(const call_t *), const call_t *call)
+/* `pair` is the thread's function, whose repr() may raise, and its exception. */
+static void print_failure(const mp_print_t *print, mp_obj_t pair)
 {
+    const mp_obj_t *items = MP_OBJ_TO_PTR(pair);
+    mp_print_str(print, "Unhandled exception in thread started by ");
     nlr_buf_t handler;
-    if (nlr_push(&handler) != 0) {
-        return MP_OBJ_FROM_PTR(handler.ret_val);
+    if (nlr_push(&handler) == 0) {
+        mp_obj_print_helper(print, items[0], PRINT_REPR);
+        nlr_pop();
     }
-    step(call);
-    nlr_pop();
-    return MP_OBJ_NULL;
+    mp_print_str(print, "\n");
+    mp_obj_print_exception(print, items[1]);
 }
 
-static void report(mp_obj_t exception, const call_t *call)
+static void run_step(void (*step)(const call_t *), const call_t *call)
 {
-    if (exception != MP_OBJ_NULL && !mp_obj_exception_match(exception, &mp_type_SystemExit)) {
-        mp_print_str(&mp_plat_print, "Unhandled exception in thread started by ");
-        attempt(print_function, call);
-        mp_print_str(&mp_plat_print, "\n");
-        mp_obj_print_exception(&mp_plat_print, exception);
+    nlr_buf_t handler;
+    if (nlr_push(&handler) == 0) {
+        step(call);
+        nlr_pop();
+    } else if (!mp_obj_exception_match(handler.ret_val, &mp_type_SystemExit)) {
+        io_report(print_failure, (mp_obj_t[]){call->function, handler.ret_val});
     }
 }
 
 static void run(void *call)
 {
-    report(attempt(make_call, call), call);
-    report(attempt(call_ending, call), call);
+    run_step(make_call, call);
+    run_step(call_ending, call);
 }
 
 static call_t *new_call(mp_obj_t function, mp_obj_t arguments, mp_obj_t keywords)
