@@ -27,6 +27,7 @@ static const spi_client_config_t *config;
 static select_state_t states[SPI_GRANTED_MAX];
 static spi_settings_t latest_settings[SPI_BUSES_MAX];
 static spi_transfer_t *oldest;
+static void (*pin_watcher)(void);
 
 static select_state_t *state_of(const spi_select_t *select)
 {
@@ -291,13 +292,43 @@ int spi_exchange(spi_transfer_t *transfer, int bus, int number)
     return result < 0 ? result : -transfer->error;
 }
 
+/* A driver that met an error may have left its pin low. Its next try then starts a new frame. */
+static void move_pin(const spi_select_t *select, bool high)
+{
+    select_state_t *state = state_of(select);
+    if (high) {
+        state->pin_frame = NO_FRAME;
+    } else if (!is_held_by_pin(state)) {
+        state->pin_frame = new_frame();
+    }
+    serve_select(select);
+    if (pin_watcher != NULL) {
+        pin_watcher();
+    }
+}
+
+unsigned spi_low_pins(int bus)
+{
+    unsigned low = 0;
+    for (uint32_t index = 0; index < granted_count(); index++) {
+        if (config->selects[index].bus == bus && states[index].pin_frame != NO_FRAME) {
+            low |= 1U << config->selects[index].number;
+        }
+    }
+    return low;
+}
+
+void spi_watch_pins(void (*watcher)(void))
+{
+    pin_watcher = watcher;
+}
+
 void spi_release(int bus)
 {
     for (uint32_t index = 0; index < granted_count(); index++) {
         if (bus == SPI_ANY || bus == config->selects[index].bus) {
             states[index].has_pin = false;
-            states[index].pin_frame = NO_FRAME;
-            serve_select(&config->selects[index]);
+            move_pin(&config->selects[index], true);
         }
     }
 }
@@ -315,18 +346,6 @@ void spi_reset(void)
 spi_transfer_t *spi_oldest_transfer(void)
 {
     return oldest;
-}
-
-/* A driver that met an error may have left its pin low. Its next try then starts a new frame. */
-static void move_pin(const spi_select_t *select, bool high)
-{
-    select_state_t *state = state_of(select);
-    if (high) {
-        state->pin_frame = NO_FRAME;
-    } else if (!is_held_by_pin(state)) {
-        state->pin_frame = new_frame();
-    }
-    serve_select(select);
 }
 
 int spi_select_pin(gpio_call_t call, uint8_t pin, bool level)

@@ -59,6 +59,12 @@ void spi_cancel(spi_transfer_t *transfer);
 /* Starts the transfer and waits for it. Returns 0 or a negative errno. */
 int spi_exchange(spi_transfer_t *transfer, int bus, int number);
 
+/* A bit for each select of the bus whose pin the app holds low. */
+unsigned spi_low_pins(int bus);
+
+/* Has `watcher`, which may be NULL, called whenever the app has set one of those pins. */
+void spi_watch_pins(void (*watcher)(void));
+
 /* Raises the pins of the bus's selects, and forgets that they were used. */
 void spi_release(int bus);
 

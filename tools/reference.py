@@ -47,6 +47,8 @@ TOPICS = {
     "lions.channel": "[Channels](../guides/many-apps.md#channels)",
     "lions.display": "[The display](../guides/devices.md#the-display)",
     "lions.drivers": "[I2C chips](../guides/devices.md#drivers-for-i2c-chips)",
+    "lions.drivers.ads1115": "[Analogue inputs](adc.md)",
+    "lions.drivers.mcp3008": "[Analogue inputs](adc.md)",
     "lions.entropy": "[Entropy](../guides/hardware.md#entropy)",
     "lions.fs": "[Storing files](../guides/storage.md#files-under-asyncio)",
     "lions.http": "[Serving the web](../guides/web.md)",
@@ -156,7 +158,7 @@ def _section(path: Path) -> str:
         return f"{summary}\n{INTRODUCTION}"
     if not rows:
         return ""
-    topic = TOPICS.get(".".join(name.split(".")[:2]))
+    topic = TOPICS.get(name) or TOPICS.get(".".join(name.split(".")[:2]))
     lines = ["", f"## `{name}`", "", summary + (f" See {topic}." if topic else ""), ""]
     return "\n".join([*lines, "| name | meaning |", "| --- | --- |", *rows, ""])
 

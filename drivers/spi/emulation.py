@@ -45,6 +45,7 @@ class SpiChips(Emulation):
         """`name` may end in a dot and a channel or a pixel."""
         label = name.lower().partition(".")[0]
         found = [each for each in self._addresses if label in (each.name, each.model.name)]
+        found = self._chips(DISPLAY_IDENTITIES) if label == "screen" else found
         return found[0] if len(found) == 1 else None
 
     def inputs(self) -> list[str]:

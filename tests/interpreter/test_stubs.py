@@ -46,7 +46,7 @@ samples = {
 
 @pytest.fixture(scope="module")
 def inspector(kernel):
-    with Run("repl", *kernel) as run:
+    with Run("repl", *kernel, "--adc=mcp3008") as run:
         run.enter_raw_repl().execute(
             (ROOT / "tests/interpreter/board/describe.py").read_text() + SAMPLES
         )

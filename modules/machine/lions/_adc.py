@@ -1,8 +1,9 @@
 """The converter behind machine.ADC. All channels share one driver, which has them take turns."""
 
+from machine import I2C, SPI
+
 from lions.drivers.ads1115 import ADS1015, ADS1115
 from lions.drivers.mcp3008 import MCP3008, MCP3208
-from machine import I2C, SPI
 
 _SPI_HZ = 1_000_000  # which both chips allow at their lowest supply voltage
 _I2C_HZ = 100_000  # which every other chip on the bus can follow

@@ -7,6 +7,7 @@
 
 #include "modules/machine/bus_calls.h"
 #include "modules/machine/machine.h"
+#include "modules/machine/spi/spi_callbacks.h"
 
 #include "lib/timer.h"
 #include "runtime/spi.h"
@@ -238,9 +239,11 @@ static int granted_select(uint8_t bus, mp_obj_t given)
         return SPI_ANY;
     }
     int number = (int)within(given, 0, UINT8_MAX, "select");
-    if (spi_find(bus, number) == NULL) {
+    const spi_select_t *select = spi_find(bus, number);
+    if (select == NULL) {
         raise_not_granted("spi", "select %d of SPI bus %d is not granted to this app", number, bus);
     }
+    spi_guard_select(select);
     return number;
 }
 

@@ -216,6 +216,10 @@ class Board:
         match = re.fullmatch(r"(\d+) Hz (.+)%( inverted)?", self._ask("get", f"pwm@{pin}"))
         return Pulses(int(match[1]), float(match[2]) / 100, bool(match[3])) if match else None
 
+    def pixel(self, x: int, y: int, chip: str = "screen") -> tuple[int, ...]:
+        """Return the red, green and blue of a pixel of an SPI display."""
+        return tuple(bytes.fromhex(self._ask("get", f"{chip}.{x},{y}").removeprefix("#")))
+
     def screenshot(self, path: str | Path) -> None:
         """Save the display as a PNG file."""
         self._ask("screenshot", str(Path(path).absolute()))
