@@ -56,7 +56,9 @@ static mp_obj_t attempt(step_t step, mp_obj_t stream, void *context)
     mp_sched_unlock();
     if (pending != MP_OBJ_NULL) {
         mp_sched_exception(pending);
-        events_note();
+    }
+    if (pending != MP_OBJ_NULL || MP_STATE_VM(sched_state) == MP_SCHED_PENDING) {
+        events_note(); /* A wait within the step may have used up their event. */
     }
     return failure;
 }

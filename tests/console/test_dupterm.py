@@ -1,5 +1,6 @@
 """os.dupterm, what WebREPL needs besides, and standard streams that a program has replaced."""
 
+import os
 import socket
 import struct
 import subprocess
@@ -7,7 +8,7 @@ import sys
 
 import pytest
 
-from tests.support.harness import PATIENCE_S, Stream
+from tests.support.harness import PATIENCE_S, Run, Stream
 
 LISTEN = """
 import os, socket, sys
@@ -116,6 +117,22 @@ def test_a_socket_is_a_terminal_with_ctrl_c(board):
         remote.expect("42\r\n")
         board.console.expect("dupterm: EOF received")
         remote.text_at_end()
+
+
+@pytest.mark.long
+def test_a_uart_is_a_terminal_with_ctrl_c(kernel):
+    with Run("repl", *kernel, "--uart=1=pty") as run:
+        path = run.messages.find(r"uart1: (\S+)\n")[1]
+        with open(os.open(path, os.O_RDWR | os.O_NOCTTY), "wb", buffering=0) as line:
+            remote = Stream(line.fileno())
+            run.console.expect(">>> ")
+            run.type("import machine, os, time; os.dupterm(machine.UART(1, timeout=60000))\r")
+            remote.expect(">>> ")
+            line.write(b"print(6 * 7); time.sleep(1000)\r")
+            remote.expect("42\r\n")
+            line.write(b"\x03")
+            remote.expect("KeyboardInterrupt")
+            run.console.expect("42.*KeyboardInterrupt")
 
 
 def test_a_sockets_handler_is_called_while_it_takes_something(board):

@@ -110,3 +110,14 @@ def test_an_analogue_input_scales_to_its_reference(bench):
     )
     volts = bench.value("[each.value * each.reference_voltage / 65535 for each in inputs]")
     assert volts == pytest.approx([1.1, 1.1], abs=0.01)
+
+
+def test_a_pwm_output_follows_its_attributes(bench):
+    code = """
+        import pwmio
+        output = pwmio.PWMOut(board.GP15, frequency=50, duty_cycle=0x8000)
+        output.frequency *= 2
+        output.duty_cycle //= 2
+    """
+    bench.execute(code)
+    assert bench.value("output.frequency, machine.PWM(15).duty_u16()") == (100, 0x4000)
