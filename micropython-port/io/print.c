@@ -123,6 +123,9 @@ static void write_whole(mp_obj_t file, printer_t printer, mp_obj_t object)
 void io_print_exception(mp_obj_t exception, mp_obj_t file)
 {
     file = file_or_stdout(file);
+    if (file != mp_const_none && !raw_has(file, MP_QSTR_write)) {
+        mp_raise_msg(&mp_type_OSError, MP_ERROR_TEXT("the file has no method write"));
+    }
     if (takes_bytes(file)) {
         mp_print_t print = {MP_OBJ_TO_PTR(file), mp_stream_write_adaptor};
         mp_obj_print_exception(&print, exception);
