@@ -70,7 +70,7 @@ lint: dev-setup ## check the format, the layers and the types, and lint
 	MYPYPATH=$$($(BIN)/lionpy stubs) $(BIN)/mypy --config-file modules/mypy.ini \
 		--explicit-package-bases modules
 	export MYPYPATH=$$($(BIN)/lionpy stubs):apps/own-hardware/modules/fuses; \
-		for main in $$(find apps starters webserver -name main.py); do \
+		for main in $$(find apps bench starters webserver -name main.py); do \
 		$(BIN)/mypy --config-file modules/mypy.ini $$(dirname $$main) || exit; done
 	@clang-format-19 --dry-run --Werror $(C_FILES)
 	$(BIN)/python tools/tidy.py
