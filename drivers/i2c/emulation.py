@@ -1,7 +1,6 @@
 """The chips on an emulated board's buses, and what their sensors sense."""
 
 import math
-import re
 
 from lionpy.messages import UserError
 from lionpy.run.emulation import Emulation
@@ -11,39 +10,11 @@ from ..adc.converter import KINDS as CONVERTERS
 from ..adc.voltages import input_name, set_voltage
 from .chips import HEADER, Chip, has_stand_in
 from .device_class import buses_in_use
+from .inputs import FIRST_VALUES, celsius_of, stand_in_input
 
-FIRST_VALUES = {"tmp105": "21", "ds3231": "21", "holds-clock": "65535"}
 QEMU_DEFAULTS = {"at24c-eeprom": ",rom-size=32768"}
 INPUT_BYTES = HEADER.number("I2C_CHIP_INPUT_BYTES")
 CONTROL_REGISTER, ENABLED_AS_MASTER = 0x8, 0xA0  # of the i.MX's host
-
-
-def _number(text: str, least: float, most: float, unit: str) -> float:
-    try:
-        value = float(text)
-    except ValueError:
-        value = math.nan
-    if not least <= value <= most:
-        raise UserError(f'"{text}" is not a number of {unit} from {least} to {most}')
-    return value
-
-
-def _celsius(text: str) -> float:
-    return _number(text, -128, 127.9375, "degrees Celsius")
-
-
-def _stand_in_input(chip: Chip, text: str) -> bytes:
-    """As the models in models/ read it."""
-    if chip.model == "ds3231":
-        return round(_celsius(text) * 256).to_bytes(2, "little", signed=True)
-    if chip.model == "holds-clock":
-        return round(_number(text, 0, 65535, "milliseconds")).to_bytes(2, "little")
-    if chip.model != "pn532":
-        raise UserError(f"{chip.name} senses nothing")
-    digits = "" if text == "none" else text.replace(":", "")
-    if not re.fullmatch(r"[0-9a-fA-F]*", digits) or len(digits) not in (0, 8, 14, 20):
-        raise UserError(f'"{text}" is not a card: write 4, 7 or 10 bytes in hexadecimal, or none')
-    return bytes([len(digits) // 2]) + bytes.fromhex(digits)
 
 
 def _input_name(chip: Chip, given: str) -> str:
@@ -91,7 +62,7 @@ class Chips(Emulation):
         return found[0] if len(found) == 1 else None
 
     def _set_stand_in(self, chip: Chip, address: int, value: str) -> None:
-        first, *rest = _stand_in_input(chip, value)
+        first, *rest = stand_in_input(chip.model, chip.name, value)
         if chip.model == "pn532":  # One card leaves before the next comes.
             self.bus.ask(f"writeb {address} 0")
         if rest:
@@ -102,7 +73,7 @@ class Chips(Emulation):
         if chip.model != "tmp105":
             raise UserError(f"{chip.name} senses nothing that lionpy can set")
         # QEMU rounds thousandths towards zero, and would lose the last sixteenth.
-        sixteenths = round(_celsius(value) * 16)
+        sixteenths = round(celsius_of(value) * 16)
         thousandths = int(math.copysign(math.ceil(abs(sixteenths) * 62.5), sixteenths))
         self.qemu.ask("qom-set", path=_qemu_id(chip), property="temperature", value=thousandths)
 
