@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lib/config.h"
+#include "drivers/gpio/models/config.h"
 
 #define GPIO_BANKS 5
 #define GPIO_PINS 160
@@ -17,4 +17,6 @@ typedef struct {
     /* For the stand-in: */
     struct gpio_inputs *inputs;
     struct gpio_outputs *outputs;
+    chip_t chips[CHIPS_MAX];
+    uint32_t chip_count;
 } gpio_driver_config_t;

@@ -2,15 +2,20 @@
 
 from argparse import Namespace
 from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import PlainValidator, WithJsonSchema
 
 from lionpy.headers import Header, Pointer
+from lionpy.messages import UserError
+from lionpy.system import forms
 from lionpy.system.board import Board
 from lionpy.system.grant import Grant
 from lionpy.system.model import System
 from lionpy.system.problems import Place, Problem
+from lionpy.system.schema import SystemFile
 from lionpy.system.table import Table
 from lionpy.wiring.apps import Client, add_part, wake_on
 from lionpy.wiring.graph import Graph
@@ -19,6 +24,7 @@ from lionpy.wiring.steps import Order, holders, wiring
 
 from ..soc.set_up import taken_pins
 from ..soc.sharing import pads_in_use, place_of_use
+from .chips import Chip, add_chip, parse_chip, placed
 from .pins import (
     HEADER,
     PIN_FORM,
@@ -47,11 +53,14 @@ PinOrLed = Annotated[
     PlainValidator(lambda value: value if value == "LED" else parse_pin(value)),
     WithJsonSchema(PIN_FORM),
 ]
+CHIP_FORM = forms.text("[a-z][a-z0-9-]*@[0-9].*")
 
 
 class Gpio(Table):
     pins: list[PinOrLed]
     """Numbers, or names such as "GPIO2_IO05" and "LED"."""
+    emulate: list[Annotated[Chip, PlainValidator(parse_chip), WithJsonSchema(CHIP_FORM)]] = []
+    """Models of chips to put on those pins on a `virt` board, such as "ds18b20@4"."""
 
 
 class PinGrant(Grant):
@@ -64,6 +73,10 @@ class PinGrant(Grant):
     @property
     def _written(self) -> list[int | Literal["LED"]]:
         return self.gpio.pins if self.gpio else []
+
+    @property
+    def chips(self) -> list[Chip]:
+        return self.gpio.emulate if self.gpio else []
 
     def pins_on(self, board: Board) -> list[int]:
         numbers = (led_of(board) if pin == "LED" else pin for pin in self._written)
@@ -85,11 +98,49 @@ class PinGrant(Grant):
             yield ("gpio", "pins"), "the LED" if pin == "LED" else described(pin)
 
     @classmethod
+    def check_file(cls, file: SystemFile, board: Board, folder: Path) -> Iterator[Problem]:
+        chips: list[Chip] = []
+        for name, app in file.apps.items():
+            grant, place = cls.of(app), ("apps", name, "gpio", "emulate")
+            for chip in grant.chips:
+                for pin in set(chip.pins) - set(grant.pins_on(board)):
+                    what = f"{chip.name} is on pin {pin}, which the app is not granted"
+                    yield Problem(place, what, f"add {pin} to gpio.pins")
+                try:
+                    chips.append(placed(chip, chips))
+                except ValueError as error:
+                    yield Problem(place, *error.args)
+
+    @classmethod
+    def with_options(cls, system: System, options: Namespace) -> System:
+        chips = chips_on_pins(system)
+        for text in options.pin:
+            if not has_stand_in(system.board):
+                what = f"{system.board.name} has no models on its pins"
+                raise UserError(f"--pin {text}: {what}; use --board qemu_virt_aarch64")
+            try:
+                chips.append(placed(parse_chip(text), chips))
+            except ValueError as error:
+                raise UserError(f"--pin {text}: {'; '.join(error.args)}") from None
+        return replace(system, attached={**system.attached, "gpio": chips})
+
+    @classmethod
     def for_script(cls, system: System, options: Namespace) -> Self:
         """The wiring takes away those of the devices that the script uses."""
         taken = taken_pins(system.board)
         free = [pin for pin in board_pins(system.board) if pin not in taken]
         return cls(gpio=Gpio(pins=list(free)) if free else None)
+
+
+def chips_on_pins(system: System) -> list[Chip]:
+    """The file's, and then the command line's. A board with real pins has none."""
+    if "gpio" in system.attached:
+        return list(system.attached["gpio"])
+    chips: list[Chip] = []
+    for app in system.apps if has_stand_in(system.board) else []:
+        for chip in PinGrant.of(app.settings).chips:
+            chips.append(placed(chip, chips))
+    return chips
 
 
 def _equip_stand_in(graph: Graph, driver: Domain) -> None:
@@ -101,6 +152,9 @@ def _equip_stand_in(graph: Graph, driver: Domain) -> None:
     outputs = graph.hardware.add_dma_region(f"{driver.name}.outputs", OUTPUTS.size)
     driver.config["inputs"] = driver.map(inputs, writable=False)
     driver.config["outputs"] = driver.map(outputs, writable=True)
+    chips = chips_on_pins(graph.system)
+    driver.config["chips"] = [add_chip(graph, driver, c, str(n)) for n, c in enumerate(chips)]
+    driver.config["chip_count"] = len(chips)
 
 
 def _driver(graph: Graph) -> Domain:
@@ -194,6 +248,8 @@ def grant_app_pins(graph: Graph, client: Domain, pins: list[int]) -> None:
 def wire(graph: Graph, clients: list[Client]) -> None:
     for _, client in holders(PinGrant, clients):
         _connect_app(graph, client)
+    if chips_on_pins(graph.system):
+        _driver(graph)
 
 
 def _refuse_pad(graph: Graph, holder: Domain, pin: int, device: str) -> None:

@@ -1,4 +1,6 @@
-"""The levels at an emulated board's pins."""
+"""The levels at an emulated board's pins, and the chips on them."""
+
+import time
 
 from lionpy.messages import UserError
 from lionpy.run.emulation import Emulation
@@ -6,6 +8,7 @@ from lionpy.run.qemu import emulator, find_interrupt_controller
 from lionpy.wiring.graph import Graph
 
 from ..soc.pins import PINS_PER_BANK, pin_name
+from .chip_controls import ChipControls
 from .device_class import INPUTS, OUTPUTS, stand_in_region
 from .pins import HEADER, board_pins, has_stand_in, pin_named
 
@@ -30,10 +33,17 @@ class Pins(Emulation):
             self._inputs = stand_in_region(graph, "inputs").physical_address or 0
             self._outputs = stand_in_region(graph, "outputs").physical_address or 0
             self._controller = ""
+        self._chips = ChipControls(self, graph)
+        self.starts_paused = bool(self._chips.names())
+
+    def start(self) -> None:
+        if self._chips.names():
+            self.bus.ask(f"writeq {self._inputs + INPUTS.offset('started_s')} {int(time.time())}")
+        super().start()
 
     def inputs(self) -> list[str]:
         example = "15" if self._is_stand_in else "GPIO1_IO05"
-        return [f"a pin such as {example}"] if self._in_use else []
+        return [*self._chips.names(), f"a pin such as {example}"] if self._in_use else []
 
     def _pin(self, name: str) -> int | None:
         pin = pin_named(self.system.board, name)
@@ -70,7 +80,7 @@ class Pins(Emulation):
 
     def set(self, name: str, value: str) -> bool:
         if (pin := self._pin(name)) is None:
-            return False
+            return self._chips.set(name, value)
         if self._is_stand_in:
             self._set_stand_in(pin, value)
         else:
@@ -93,5 +103,5 @@ class Pins(Emulation):
 
     def get(self, name: str) -> str | None:
         if (pin := self._pin(name)) is None:
-            return None
+            return self._chips.get(name)
         return str(self._stand_in_level(pin) if self._is_stand_in else self._imx_level(pin))

@@ -138,14 +138,13 @@ static uint64_t played_ns(void)
     return (arch_counter() - first_tick) * tick_length >> TICK_FRACTION_BITS;
 }
 
-static void play_until(uint64_t time_ns)
+static uint64_t step_from(uint64_t time_ns)
 {
-    while (played_ns() < time_ns) {
-    }
-}
-
-static void pass_a_step(void)
-{
+    uint64_t now_ns;
+    do {
+        now_ns = played_ns();
+    } while (now_ns < time_ns);
+    return now_ns;
 }
 
 /* The event is cleared last, so a restart at any point loses no edge. */

@@ -3,17 +3,13 @@
 
 #include "drivers/gpio/config.h"
 
-typedef enum {
-    DRIVE_NONE,
-    DRIVE_LOW,
-    DRIVE_HIGH,
-} drive_t;
-
 #define DRIVE_BITS 2
 
 /* The tool's. It raises the driver's interrupt after each change of a drive. */
 struct gpio_inputs {
     uint32_t drives[GPIO_PINS]; /* a drive_t, and above it the count of its changes */
+    uint8_t chips[CHIPS_MAX][CHIP_INPUT_BYTES];
+    int64_t started_s; /* the time of day */
 };
 
 #define LINE_IS_HIGH 1U

@@ -1,6 +1,5 @@
 """The chips on an emulated board's SPI buses: a converter's inputs, and a display's picture."""
 
-import re
 from collections.abc import Callable, Mapping
 
 from lionpy.messages import UserError
@@ -66,10 +65,7 @@ class SpiChips(Emulation):
             return None
         if chip.model.name in CONVERTER_BITS:
             return self.values.get(input_name(chip.name, name), "0")
-        if not (place := re.fullmatch(r"([0-9]{1,9}),([0-9]{1,9})", name.partition(".")[2])):
-            raise UserError(f"name a pixel of the display, as in {chip.name}.10,20")
-        screen = Screen(self.qemu, self._addresses[chip])
-        return "#" + screen.pixel(int(place[1]), int(place[2])).hex()
+        return Screen(self.qemu, self._addresses[chip]).colour_named(chip.name, name)
 
     def actions(self) -> Mapping[str, Callable[..., object]]:
         if self._has_other_display or not (displays := self._chips(DISPLAY_IDENTITIES)):

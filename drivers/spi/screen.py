@@ -1,5 +1,6 @@
 """The picture on a model of a display, as the program that draws it counts its pixels."""
 
+import re
 import struct
 import tempfile
 import zlib
@@ -42,6 +43,12 @@ class Screen:
         row = ROWS - 1 - row if self._orientation & MIRROR_ROWS else row
         start = (row * COLUMNS + column) * PIXEL_BYTES
         return self._picture[start : start + PIXEL_BYTES]
+
+    def colour_named(self, chip: str, name: str) -> str:
+        """For `lionpy get`, whose name ends in a dot and a pixel."""
+        if not (place := re.fullmatch(r"([0-9]{1,9}),([0-9]{1,9})", name.partition(".")[2])):
+            raise UserError(f"name a pixel of the display, as in {chip}.10,20")
+        return "#" + self.pixel(int(place[1]), int(place[2])).hex()
 
     def save(self, path: str) -> None:
         unfiltered_rows = b"".join(

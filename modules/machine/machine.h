@@ -14,6 +14,12 @@ extern const mp_obj_type_t machine_i2c_bus_type, machine_gpio_pin_type;
 extern const mp_obj_type_t machine_uart_port_type, machine_spi_bus_type, machine_can_bus_type;
 extern const mp_obj_type_t machine_pwm_output_type, machine_adc_input_type;
 
+/* These are in modules/machine/gpio/. An app with no pins gets machine_no_pins.c's. */
+extern const mp_obj_type_t machine_soft_i2c_bus_type, machine_soft_spi_bus_type;
+extern const mp_obj_fun_builtin_var_t machine_time_pulse_obj, machine_send_bitstream_obj;
+extern const mp_obj_fun_builtin_var_t machine_dht_readinto_obj, machine_dht_answer_obj;
+extern const mp_obj_fun_builtin_var_t machine_onewire_reset_obj, machine_onewire_exchange_obj;
+
 /* Of a Pin, a pin's name or its number. It does not look at the grant. */
 uint8_t machine_pin_number(mp_obj_t id);
 _Noreturn void raise_pin_not_granted(uint8_t number);

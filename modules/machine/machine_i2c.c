@@ -7,31 +7,13 @@
 
 #include "modules/machine/bus_calls.h"
 #include "modules/machine/machine.h"
+#include "modules/machine/machine_i2c.h"
 
 #include "lib/timer.h"
 #include "runtime/i2c.h"
 
 #define SCAN_FIRST 0x08 /* Those outside are reserved. */
 #define SCAN_LAST 0x77
-
-typedef struct {
-    mp_obj_base_t base;
-    uint8_t bus;
-    uint16_t khz, timeout_ms;
-} bus_t;
-
-typedef enum {
-    GIVES_COUNT,
-    GIVES_BYTES,
-    GIVES_NOTHING,
-} outcome_t;
-
-typedef struct {
-    mp_obj_base_t base;
-    i2c_transfer_t *transfer; /* in a block of its own, which the collector knows by its start */
-    outcome_t outcome;
-    mp_obj_t target; /* filled only on success; or NULL */
-} job_t;
 
 MP_REGISTER_ROOT_POINTER(struct i2c_transfer *i2c_under_way[6]);
 _Static_assert(I2C_BUSES_MAX == 6, "the line above cannot name it");
@@ -41,22 +23,26 @@ static void forget_transfers(void)
     memset((void *)MP_STATE_PORT(i2c_under_way), 0, sizeof(MP_STATE_PORT(i2c_under_way)));
 }
 
-static bool advance(const job_t *job)
+static bool advance(const i2c_job_t *job)
 {
+    if (job->bus->carrier != NULL) {
+        return job->bus->carrier->advance(job);
+    }
     static python_part_t part = {.stop = forget_transfers};
     python_register(&part);
     return i2c_advance(job->transfer, &MP_STATE_PORT(i2c_under_way)[job->transfer->bus]);
 }
 
-static void await_job(const job_t *job)
+static void await_job(const i2c_job_t *job)
 {
     while (!advance(job)) {
         wait_interruptibly(TIME_NEVER);
     }
 }
 
-static _Noreturn void raise_failure(const i2c_transfer_t *transfer)
+static _Noreturn void raise_failure(const i2c_job_t *job)
 {
+    const i2c_transfer_t *transfer = job->transfer;
     int number = EIO;
     const char *what = "was cut off in the middle of a transfer";
     if (transfer->response.error == I2C_NOT_PERMITTED) {
@@ -68,15 +54,17 @@ static _Noreturn void raise_failure(const i2c_transfer_t *transfer)
     } else if (transfer->response.error == I2C_NACK) {
         what = "refused a byte";
     }
-    char cause[96];
-    snprintf(cause, sizeof(cause), "0x%02x on I2C bus %d %s", transfer->address, transfer->bus + 1,
-             what);
+    char cause[128];
+    bool is_soft = job->bus->carrier != NULL;
+    snprintf(cause, sizeof(cause), "0x%02x on %s %d %s", transfer->address,
+             is_soft ? "the I2C bus with its clock on pin" : "I2C bus",
+             is_soft ? job->bus->clock_pin : transfer->bus + 1, what);
     raise_with_cause(number, cause);
 }
 
-static mp_obj_t job_result(mp_obj_t self)
+mp_obj_t i2c_job_result(mp_obj_t self)
 {
-    const job_t *job = MP_OBJ_TO_PTR(self);
+    const i2c_job_t *job = MP_OBJ_TO_PTR(self);
     const i2c_transfer_t *transfer = job->transfer;
     await_job(job);
     const i2c_response_t *response = &transfer->response;
@@ -84,7 +72,7 @@ static mp_obj_t job_result(mp_obj_t self)
         return mp_obj_new_int(response->acknowledged - 1);
     }
     if (response->error != I2C_OK) {
-        raise_failure(transfer);
+        raise_failure(job);
     }
     const uint8_t *read = transfer->data + transfer->write_bytes;
     if (job->target != MP_OBJ_NULL) {
@@ -96,7 +84,7 @@ static mp_obj_t job_result(mp_obj_t self)
            : job->outcome == GIVES_BYTES ? mp_obj_new_bytes(read, transfer->read_bytes)
                                          : mp_const_none;
 }
-static MP_DEFINE_CONST_FUN_OBJ_1(job_result_obj, job_result);
+static MP_DEFINE_CONST_FUN_OBJ_1(job_result_obj, i2c_job_result);
 
 /* One that has not started never will, since nobody polls it; one that has must run its course. */
 static mp_obj_t job_cancel(mp_obj_t self)
@@ -137,10 +125,10 @@ static mp_buffer_info_t checked_buffer(mp_obj_t object, mp_uint_t access)
 }
 
 /* The first two arguments of each call are the bus and the address. -1 bytes is no such part. */
-static job_t *new_job(const mp_obj_t *arguments, ssize_t write_bytes, ssize_t read_bytes,
-                      outcome_t outcome)
+static i2c_job_t *new_job(const mp_obj_t *arguments, ssize_t write_bytes, ssize_t read_bytes,
+                      i2c_outcome_t outcome)
 {
-    const bus_t *bus = MP_OBJ_TO_PTR(arguments[0]);
+    const i2c_bus_t *bus = MP_OBJ_TO_PTR(arguments[0]);
     i2c_transfer_t transfer = {
         .bus = bus->bus,
         .address = within(arguments[1], 0, I2C_ADDRESS_MAX, "an I2C address"),
@@ -152,32 +140,34 @@ static job_t *new_job(const mp_obj_t *arguments, ssize_t write_bytes, ssize_t re
         .write_bytes = MAX(write_bytes, 0),
         .read_bytes = MAX(read_bytes, 0),
     };
-    job_t *job = mp_obj_malloc(job_t, &job_type);
+    i2c_job_t *job = mp_obj_malloc(i2c_job_t, &job_type);
     job->transfer = m_malloc(sizeof(transfer) + transfer.write_bytes + transfer.read_bytes);
     transfer.data = (uint8_t *)(job->transfer + 1);
     *job->transfer = transfer;
     job->outcome = outcome;
     job->target = MP_OBJ_NULL;
+    job->bus = bus;
+    job->progress = bus->carrier != NULL ? bus->carrier->new_progress(job) : NULL;
     return job;
 }
 
-static job_t *new_read(const mp_obj_t *arguments, ssize_t write_bytes, mp_obj_t what, bool into)
+i2c_job_t *i2c_new_read(const mp_obj_t *arguments, ssize_t write_bytes, mp_obj_t what, bool into)
 {
     size_t bytes = into ? checked_buffer(what, MP_BUFFER_WRITE).len : checked_length(what);
-    job_t *job =
+    i2c_job_t *job =
         new_job(arguments, write_bytes, (ssize_t)bytes, into ? GIVES_NOTHING : GIVES_BYTES);
     job->target = into ? what : MP_OBJ_NULL;
     return job;
 }
 
-static job_t *new_write(const mp_obj_t *arguments, size_t count, const mp_obj_t *parts)
+i2c_job_t *i2c_new_write(const mp_obj_t *arguments, size_t count, const mp_obj_t *parts)
 {
     size_t bytes = 0;
     for (size_t index = 0; index < count; index++) {
         bytes += checked_buffer(parts[index], MP_BUFFER_READ).len;
     }
     checked_length(mp_obj_new_int_from_uint(bytes));
-    job_t *job = new_job(arguments, (ssize_t)bytes, -1, GIVES_COUNT);
+    i2c_job_t *job = new_job(arguments, (ssize_t)bytes, -1, GIVES_COUNT);
     uint8_t *place = job->transfer->data;
     for (size_t index = 0; index < count; index++) {
         mp_buffer_info_t part = checked_buffer(parts[index], MP_BUFFER_READ);
@@ -194,7 +184,7 @@ typedef enum {
 } verb_t;
 
 /* (address, what, stop=True) */
-static job_t *plain_job(verb_t verb, size_t count, const mp_obj_t *arguments, mp_map_t *keywords)
+static i2c_job_t *plain_job(verb_t verb, size_t count, const mp_obj_t *arguments, mp_map_t *keywords)
 {
     static const mp_arg_t allowed[] = {{MP_QSTR_stop, MP_ARG_BOOL, {.u_bool = true}}};
     mp_arg_val_t stop;
@@ -204,14 +194,14 @@ static job_t *plain_job(verb_t verb, size_t count, const mp_obj_t *arguments, mp
     if (verb == WRITE_VECTOR) {
         mp_obj_get_array(arguments[2], &part_count, &parts);
     }
-    job_t *job = verb >= WRITE ? new_write(arguments, part_count, parts)
-                               : new_read(arguments, -1, arguments[2], verb == READ_INTO);
+    i2c_job_t *job = verb >= WRITE ? i2c_new_write(arguments, part_count, parts)
+                               : i2c_new_read(arguments, -1, arguments[2], verb == READ_INTO);
     job->transfer->stops = stop.u_bool;
     return job;
 }
 
 /* (addr, memaddr, what, *, addrsize=8) */
-static job_t *memory_job(verb_t verb, size_t count, const mp_obj_t *arguments, mp_map_t *keywords)
+static i2c_job_t *memory_job(verb_t verb, size_t count, const mp_obj_t *arguments, mp_map_t *keywords)
 {
     static const mp_arg_t allowed[] = {
         {MP_QSTR_addr, MP_ARG_REQUIRED | MP_ARG_OBJ, {0}},
@@ -226,13 +216,13 @@ static job_t *memory_job(verb_t verb, size_t count, const mp_obj_t *arguments, m
         mp_raise_ValueError(MP_ERROR_TEXT("addrsize must be 8, 16, 24 or 32"));
     }
     const mp_obj_t device[] = {arguments[0], given[0].u_obj};
-    job_t *job;
+    i2c_job_t *job;
     if (verb == WRITE) {
         mp_buffer_info_t data = checked_buffer(given[2].u_obj, MP_BUFFER_READ);
         job = new_job(device, bytes + (ssize_t)data.len, -1, GIVES_NOTHING);
         memcpy(job->transfer->data + bytes, data.len > 0 ? data.buf : "", data.len);
     } else {
-        job = new_read(device, bytes, given[2].u_obj, verb == READ_INTO);
+        job = i2c_new_read(device, bytes, given[2].u_obj, verb == READ_INTO);
     }
     for (ssize_t index = 0; index < bytes; index++) {
         job->transfer->data[index] = given[1].u_int >> 8 * (bytes - 1 - index);
@@ -243,15 +233,15 @@ static job_t *memory_job(verb_t verb, size_t count, const mp_obj_t *arguments, m
 #define DEFINE_CALLS(name, least, make_job, verb)                                                  \
     static mp_obj_t name(size_t count, const mp_obj_t *arguments, mp_map_t *keywords)              \
     {                                                                                              \
-        return job_result(make_job(verb, count, arguments, keywords));                             \
+        return i2c_job_result(make_job(verb, count, arguments, keywords));                             \
     }                                                                                              \
     static mp_obj_t a##name(size_t count, const mp_obj_t *arguments, mp_map_t *keywords)           \
     {                                                                                              \
         return call_frozen(qstr_from_str("lions._wait"), MP_QSTR_finished,                         \
                            make_job(verb, count, arguments, keywords));                            \
     }                                                                                              \
-    static MP_DEFINE_CONST_FUN_OBJ_KW(name##_obj, least, name);                                    \
-    static MP_DEFINE_CONST_FUN_OBJ_KW(a##name##_obj, least, a##name)
+    MP_DEFINE_CONST_FUN_OBJ_KW(i2c_##name##_obj, least, name);                                    \
+    MP_DEFINE_CONST_FUN_OBJ_KW(i2c_a##name##_obj, least, a##name)
 
 DEFINE_CALLS(readfrom, 3, plain_job, READ);
 DEFINE_CALLS(readfrom_into, 3, plain_job, READ_INTO);
@@ -264,26 +254,27 @@ DEFINE_CALLS(writeto_mem, 1, memory_job, WRITE);
 /* By writes of no bytes, which even a chip that cannot be read answers. */
 static mp_obj_t scan(mp_obj_t self)
 {
+    const i2c_bus_t *bus = MP_OBJ_TO_PTR(self);
     mp_obj_t found = mp_obj_new_list(0, NULL);
     for (uint8_t address = SCAN_FIRST; address <= SCAN_LAST; address++) {
-        if (i2c_is_granted(((bus_t *)MP_OBJ_TO_PTR(self))->bus, address)) {
-            job_t *job = new_write((mp_obj_t[]){self, mp_obj_new_int(address)}, 0, NULL);
+        if (bus->carrier != NULL || i2c_is_granted(bus->bus, address)) {
+            i2c_job_t *job = i2c_new_write((mp_obj_t[]){self, mp_obj_new_int(address)}, 0, NULL);
             await_job(job);
             if (job->transfer->response.error != I2C_NACK) {
-                job_result(job);
+                i2c_job_result(job);
                 mp_obj_list_append(found, mp_obj_new_int(address));
             }
         }
     }
     return found;
 }
-static MP_DEFINE_CONST_FUN_OBJ_1(scan_obj, scan);
+MP_DEFINE_CONST_FUN_OBJ_1(i2c_scan_obj, scan);
 
 static mp_obj_t ascan(mp_obj_t self)
 {
     return call_frozen(qstr_from_str("lions._i2c"), MP_QSTR_scan, self);
 }
-static MP_DEFINE_CONST_FUN_OBJ_1(ascan_obj, ascan);
+MP_DEFINE_CONST_FUN_OBJ_1(i2c_ascan_obj, ascan);
 
 /* The board's file fixes the pins. */
 static mp_obj_t bus_init(size_t count, const mp_obj_t *arguments, mp_map_t *keywords)
@@ -296,7 +287,7 @@ static mp_obj_t bus_init(size_t count, const mp_obj_t *arguments, mp_map_t *keyw
     };
     mp_arg_val_t given[MP_ARRAY_SIZE(allowed)];
     mp_arg_parse_all(count - 1, arguments + 1, keywords, MP_ARRAY_SIZE(allowed), allowed, given);
-    bus_t *self = MP_OBJ_TO_PTR(arguments[0]);
+    i2c_bus_t *self = MP_OBJ_TO_PTR(arguments[0]);
     self->khz = within(given[2].u_obj, 10000, 5000000, "freq") / 1000;
     self->timeout_ms = (within(given[3].u_obj, 1, 1000000, "timeout") + 999) / 1000;
     return mp_const_none;
@@ -325,7 +316,8 @@ static mp_obj_t bus_make_new(const mp_obj_type_t *type, size_t count, size_t key
     mp_arg_check_num(count, keywords, 0, 1, true);
     mp_map_t settings;
     mp_obj_t id = split_off_id(count, keywords, arguments, &settings);
-    bus_t *self = mp_obj_malloc(bus_t, type);
+    i2c_bus_t *self = mp_obj_malloc(i2c_bus_t, type);
+    self->carrier = NULL;
     self->bus = granted_bus(id);
     bus_init(1, (mp_obj_t[]){MP_OBJ_FROM_PTR(self)}, &settings);
     return MP_OBJ_FROM_PTR(self);
@@ -334,29 +326,14 @@ static mp_obj_t bus_make_new(const mp_obj_type_t *type, size_t count, size_t key
 static void bus_print(const mp_print_t *print, mp_obj_t self, mp_print_kind_t kind)
 {
     (void)kind;
-    const bus_t *bus = MP_OBJ_TO_PTR(self);
+    const i2c_bus_t *bus = MP_OBJ_TO_PTR(self);
     mp_printf(print, "I2C(%d, freq=%d, timeout=%d)", bus->bus + 1, bus->khz * 1000,
               bus->timeout_ms * 1000);
 }
 
 static const mp_rom_map_elem_t bus_methods_table[] = {
     {MP_ROM_QSTR(MP_QSTR_init), MP_ROM_PTR(&init_obj)},
-    {MP_ROM_QSTR(MP_QSTR_scan), MP_ROM_PTR(&scan_obj)},
-    {MP_ROM_QSTR(MP_QSTR_ascan), MP_ROM_PTR(&ascan_obj)},
-    {MP_ROM_QSTR(MP_QSTR_readfrom), MP_ROM_PTR(&readfrom_obj)},
-    {MP_ROM_QSTR(MP_QSTR_areadfrom), MP_ROM_PTR(&areadfrom_obj)},
-    {MP_ROM_QSTR(MP_QSTR_readfrom_into), MP_ROM_PTR(&readfrom_into_obj)},
-    {MP_ROM_QSTR(MP_QSTR_areadfrom_into), MP_ROM_PTR(&areadfrom_into_obj)},
-    {MP_ROM_QSTR(MP_QSTR_writeto), MP_ROM_PTR(&writeto_obj)},
-    {MP_ROM_QSTR(MP_QSTR_awriteto), MP_ROM_PTR(&awriteto_obj)},
-    {MP_ROM_QSTR(MP_QSTR_writevto), MP_ROM_PTR(&writevto_obj)},
-    {MP_ROM_QSTR(MP_QSTR_awritevto), MP_ROM_PTR(&awritevto_obj)},
-    {MP_ROM_QSTR(MP_QSTR_readfrom_mem), MP_ROM_PTR(&readfrom_mem_obj)},
-    {MP_ROM_QSTR(MP_QSTR_areadfrom_mem), MP_ROM_PTR(&areadfrom_mem_obj)},
-    {MP_ROM_QSTR(MP_QSTR_readfrom_mem_into), MP_ROM_PTR(&readfrom_mem_into_obj)},
-    {MP_ROM_QSTR(MP_QSTR_areadfrom_mem_into), MP_ROM_PTR(&areadfrom_mem_into_obj)},
-    {MP_ROM_QSTR(MP_QSTR_writeto_mem), MP_ROM_PTR(&writeto_mem_obj)},
-    {MP_ROM_QSTR(MP_QSTR_awriteto_mem), MP_ROM_PTR(&awriteto_mem_obj)},
+    I2C_METHODS(I2C_METHOD_ENTRIES)
 };
 static MP_DEFINE_CONST_DICT(bus_methods, bus_methods_table);
 

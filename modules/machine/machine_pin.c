@@ -201,6 +201,7 @@ static mp_obj_t pin_init(size_t count, const mp_obj_t *arguments, mp_map_t *keyw
         {MP_QSTR_mode, MP_ARG_OBJ, {.u_rom_obj = MP_ROM_INT(-1)}},
         {MP_QSTR_pull, MP_ARG_OBJ, {.u_rom_obj = MP_ROM_INT(-1)}},
         {MP_QSTR_value, MP_ARG_KW_ONLY | MP_ARG_OBJ, {.u_rom_obj = MP_ROM_NONE}},
+        {MP_QSTR_drive, MP_ARG_KW_ONLY | MP_ARG_INT, {0}}, /* The board's file fixes it. */
     };
     mp_arg_val_t given[MP_ARRAY_SIZE(allowed)];
     mp_arg_parse_all(count - 1, arguments + 1, keywords, MP_ARRAY_SIZE(allowed), allowed, given);
@@ -434,6 +435,18 @@ static mp_uint_t pin_ioctl(mp_obj_t self, mp_uint_t request, uintptr_t level, in
 
 static const mp_pin_p_t pin_protocol = {.ioctl = pin_ioctl};
 
+/* Pin.board.LED is Pin("LED"). */
+static void board_attribute(mp_obj_t self, qstr name, mp_obj_t *found)
+{
+    (void)self;
+    if (found[0] == MP_OBJ_NULL && number_of_name(qstr_str(name)) >= 0) {
+        found[0] = pin_make_new(NULL, 1, 0, (mp_obj_t[]){MP_OBJ_NEW_QSTR(name)});
+    }
+}
+
+static MP_DEFINE_CONST_OBJ_TYPE(board_type, MP_QSTR_board, MP_TYPE_FLAG_NONE, attr, board_attribute);
+static const mp_obj_base_t board_pins = {&board_type};
+
 static const mp_rom_map_elem_t pin_methods_table[] = {
     {MP_ROM_QSTR(MP_QSTR_init), MP_ROM_PTR(&init_obj)},
     {MP_ROM_QSTR(MP_QSTR_value), MP_ROM_PTR(&value_obj)},
@@ -444,6 +457,11 @@ static const mp_rom_map_elem_t pin_methods_table[] = {
     {MP_ROM_QSTR(MP_QSTR_toggle), MP_ROM_PTR(&toggle_obj)},
     {MP_ROM_QSTR(MP_QSTR_irq), MP_ROM_PTR(&irq_obj)},
     {MP_ROM_QSTR(MP_QSTR_wait_edge), MP_ROM_PTR(&wait_edge_obj)},
+    {MP_ROM_QSTR(MP_QSTR_board), MP_ROM_PTR(&board_pins)},
+    {MP_ROM_QSTR(MP_QSTR_DRIVE_0), MP_ROM_INT(0)},
+    {MP_ROM_QSTR(MP_QSTR_DRIVE_1), MP_ROM_INT(1)},
+    {MP_ROM_QSTR(MP_QSTR_DRIVE_2), MP_ROM_INT(2)},
+    {MP_ROM_QSTR(MP_QSTR_DRIVE_3), MP_ROM_INT(3)},
     {MP_ROM_QSTR(MP_QSTR_IN), MP_ROM_INT(GPIO_IN)},
     {MP_ROM_QSTR(MP_QSTR_OUT), MP_ROM_INT(GPIO_OUT)},
     {MP_ROM_QSTR(MP_QSTR_OPEN_DRAIN), MP_ROM_INT(GPIO_OPEN_DRAIN)},

@@ -200,6 +200,10 @@ class Board:
         """Change what a chip senses, or an input pin, as `lionpy set` does."""
         self._ask("set", name, str(int(value) if isinstance(value, bool) else value))
 
+    def shown(self, name: str) -> str:
+        """Return what `lionpy get` prints, such as the colours of a strip of LEDs."""
+        return str(self._ask("get", name))
+
     def pin(self, name: str | int) -> int:
         """Return a pin's level."""
         return int(self._ask("get", str(name)))
