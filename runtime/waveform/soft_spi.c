@@ -20,8 +20,8 @@ static void describe(sequence_t *sequence, size_t unit, score_t *score)
         }
         score_level(score, bus->clock_pin, sampling_level, reads ? 0 : half_ns, 0);
         if (reads) {
-            int32_t level = score_step(score, WAVEFORM_SAMPLE, bus->in_pin, half_ns, 0);
-            score_keep(level, 1, &spi->in[unit], bit);
+            int32_t sample = score_step(score, WAVEFORM_SAMPLE, bus->in_pin, half_ns, 0);
+            score_keep(sample, 1, &spi->in[unit], bit);
         }
     }
     if (unit + 1 == sequence->unit_count) {
