@@ -75,7 +75,11 @@ class Terminal(Stream):
         return b""
 
     def receive(self) -> bytes:
-        return self._read_some(None)
+        """Linux may hand over one write in two parts. Asking for more makes it finish."""
+        burst = self._read_some(None)
+        while len(burst) < READ_BYTES and (more := self._read_some(0)):
+            burst += more
+        return burst
 
     def _write_some(self, data: bytes, patience_s: float) -> int:
         while select.select([], [self.file], [], patience_s)[1]:

@@ -4,7 +4,8 @@ import struct
 import zlib
 
 from lionpy.run.panel import ask_board
-from tests.support.harness import Run
+from lionpy.testing.serial_port import SerialPort
+from tests.support.harness import PATIENCE_S, Run
 
 EVK = ["--board", "imx8mp_evk"]
 VIRT = ["--board", "qemu_virt_aarch64"]  # or, by conftest.py, a --board with the same devices
@@ -31,6 +32,11 @@ class Bench(Run):
 
     def get(self, name):
         return ask_board(self.process.pid, "get", name)
+
+    def uart(self, port=1):
+        """The far end of a serial port. Close it after use."""
+        path = ask_board(self.process.pid, "uart", str(port))
+        return SerialPort(path, PATIENCE_S, AssertionError)
 
     def fresh(self, code=""):
         self.enter_raw_repl().soft_reset()

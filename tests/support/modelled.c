@@ -32,8 +32,10 @@ static uint64_t ask(const char *what, uint64_t first, uint64_t second, uint64_t 
 }
 
 // clang-format off
+uint8_t mmio_read8(uintptr_t address) { return ask("read", address, 8, 0); }
 uint16_t mmio_read16(uintptr_t address) { return ask("read", address, 16, 0); }
 uint32_t mmio_read32(uintptr_t address) { return ask("read", address, 32, 0); }
+void mmio_write8(uintptr_t address, uint8_t value) { ask("write", address, 8, value); }
 void mmio_write16(uintptr_t address, uint16_t value) { ask("write", address, 16, value); }
 void mmio_write32(uintptr_t address, uint32_t value) { ask("write", address, 32, value); }
 uint64_t arch_counter(void) { return ask("counter", 0, 0, 0); }

@@ -4,6 +4,7 @@ import os
 import select
 import time
 from collections.abc import Callable
+from typing import Self
 
 __tracebackhide__ = True
 
@@ -67,3 +68,9 @@ class SerialPort:
 
     def close(self) -> None:
         os.close(self._file)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
