@@ -20,7 +20,9 @@ SECTIONS
 
     /* The tool gives it. Programs that can take each other's place in one PD have different ones. */
     . = program_base;
-    .text : { KEEP(*(.text.start)) *(.text .text.*) } :code
+    /* The entry's section is not under .text, where a C function could have the same name. */
+    .text : { KEEP(*(.entry)) *(.text .text.*) } :code
+    ASSERT(_start == program_base, "a restart would not begin at _start")
 
     .rodata : ALIGN(4096) {
         *(.rodata .rodata.* .srodata .srodata.* .data.rel.ro .data.rel.ro.* .got)
