@@ -1,0 +1,1 @@
+"""The tests type their programs at the prompt that follows."""
