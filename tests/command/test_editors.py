@@ -22,6 +22,8 @@ network = {{}}
 disk = {{}}
 nfs = {{ url = "nfs://host/a", mount = "/a" }}
 i2c = {{ addresses = [] }}
+spi = {{ selects = [0] }}
+adc = {{ chip = "mcp3008" }}
 gpio = {{ pins = [] }}
 pwm = {{ pins = [] }}
 display = {{}}

@@ -70,3 +70,20 @@ def test_tasks_and_callbacks_each_get_their_own_channel(bench):
         print(sorted(seen))
     """
     assert bench.execute(code) == "[(0, 0), (1, 1), (2, 2), (3, 3)]\n"
+
+
+def test_threads_each_get_their_own_channel(bench):
+    for channel in range(3):
+        bench.set(f"{bench.chip}.{channel}", channel + 0.1)
+    code = """
+        import _thread
+        results = {}
+        def read(channel):
+            results[channel] = {ADC(channel).read_uv() // 1_000_000 for _ in range(5)}
+        for channel in (1, 2):
+            _thread.start_new_thread(read, (channel,))
+        read(0)
+        while len(results) < 3: machine.idle()
+        print(sorted(results.items()))
+    """
+    assert bench.execute(code) == "[(0, {0}), (1, {1}), (2, {2})]\n"

@@ -1,11 +1,15 @@
 """machine.SPI and the stand-in's chips. The right answers are those of the chips' data sheets."""
 
+import contextlib
+import textwrap
+
 import pytest
 
 from lionpy.messages import UserError
 from lionpy.system.problems import SystemFileError
+from lionpy.testing.board import Board
 from tests.support.devices import EVK, VIRT, Bench
-from tests.support.harness import ROOT, lionpy, write_files
+from tests.support.harness import PATIENCE_S, ROOT, lionpy, write_files
 from tests.support.wired import graph_of
 
 FLASH = r"""
@@ -209,7 +213,8 @@ def test_littlefs_runs_on_the_flash(flash):
                 for start in range(0, len(buffer), 256):
                     change(at(2, block * 4096 + offset + start) + buffer[start : start + 256])
             def ioctl(self, request, block):
-                return change(at(0x20, block * 4096)) or 0 if request == 6 else {4: 512, 5: 4096}.get(request)
+                if request == 6: change(at(0x20, block * 4096))
+                return {4: 512, 5: 4096, 6: 0}.get(request)
         vfs.VfsLfs2.mkfs(Blocks(), progsize=256)
         with vfs.VfsLfs2(Blocks(), progsize=256).open("log", "wb") as file:
             file.write(b"line" * 1500)
@@ -256,6 +261,22 @@ def test_the_display_shows_what_is_drawn(shared, tmp_path):
     for name, words in (("st7789.0,240", "outside the 320 by 240"), ("st7789", "name a pixel")):
         with pytest.raises(UserError, match=words):
             shared.get(name)
+
+
+@pytest.mark.long
+def test_a_users_test_sets_an_input_and_reads_the_picture(kernel, tmp_path):
+    script = f"import machine\n{DISPLAY}" + textwrap.dedent(r"""
+        send(0x11); send(0x29)
+        while machine.ADC(1).read_u16() < 60000: machine.idle()
+        draw(3, 4, 3, 4, b"\xfc\0\xfc")
+        input("drawn")
+    """)
+    main = write_files(tmp_path, {"main.py": script}) / "main.py"
+    options = [*kernel, *VIRT, "--adc=mcp3008", "--spi=ili9341@2,dc=21"]
+    with contextlib.closing(Board(main, *options, timeout=PATIENCE_S)) as board:
+        board.set("mcp3008.1", 3.3)
+        board.expect("drawn")
+        assert (board.pixel(3, 4), board.pixel(4, 3)) == ((255, 0, 255), (0, 0, 0))
 
 
 TWO_APPS = f"""

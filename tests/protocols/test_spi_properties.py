@@ -8,6 +8,7 @@ from tests.support.tiers import rounds
 from tests.support.wired import Memory, graph_of
 
 NAMES, HOSTILE, HOLD_MS = "abc", 2, 50
+ATTACH = 0xA77  # as in lib/pd.h
 SYSTEM = "".join(
     f'[apps.{name}]\nsource = "."\nspi = {{ selects = [{select}], hold_ms = {HOLD_MS} }}\n'
     for select, name in enumerate(NAMES)
@@ -34,7 +35,9 @@ class Bus(Modelled):
         if driver.is_pending:
             assert driver.hz >= 1000 and driver.bytes * 8 <= driver.hz / 10
             sender = HOSTILE if driver.select == NO_SELECT else driver.select
-            assert set(driver.contents) <= {sender}, "a chip got another client's data"
+            assert set(driver.contents) <= {sender, sender + 100}, (
+                "a chip got another client's data"
+            )
             assert not driver.flags & CONTINUES or sender == self.low, "a frame was not whole"
             self.low = sender
             driver.answer(bytes([sender + 100]) * driver.bytes)
@@ -75,6 +78,13 @@ class Bus(Modelled):
         mailbox.posted = bits(32) | bits(1)
         self.signal(self.channel_to(NAMES[HOSTILE]))
 
+    def restart_client(self):
+        """It forgets its request, whose answer may still come."""
+        select = self.random.randrange(HOSTILE)
+        assert self.call(self.channel_to(NAMES[select]), ATTACH, 0)[0] == 0
+        assert not self.clients[select].posted & KEEP
+        self.asked.discard(select)
+
     def pass_time(self):
         if self.alarm_ns:
             self.sleep_to_alarm()
@@ -102,7 +112,8 @@ def test_frames_are_whole_and_private_and_nobody_starves(tmp_path, compile_c):
             bus.pass_time: 4,
             bus.assert_all_are_served: 2,
             bus.start: 1,
+            bus.restart_client: 2,
         }
         for action in generator.choices(list(actions), list(actions.values()), k=rounds(800, 8000)):
             action()
-        assert bus.finished > 20
+        assert bus.finished > 5

@@ -1,6 +1,4 @@
 /* machine.ADC: one channel of the app's converter, whose driver is one of lions.drivers. */
-#include <string.h>
-
 #include "modules/machine/bus_calls.h"
 #include "modules/machine/machine.h"
 
@@ -97,9 +95,8 @@ static mp_obj_t input_make_new(const mp_obj_type_t *type, size_t count, size_t k
     input_init(1, &id, &settings);
     const adc_client_config_t *config = app_part("adc");
     uint8_t channel = channel_of(id, config);
-    const mp_obj_t grant[] = {mp_obj_new_str(config->chip, strlen(config->chip)),
-                              mp_obj_new_int(config->bus), mp_obj_new_int(config->place),
-                              mp_obj_new_int(config->reference_uv)};
+    const mp_obj_t grant[] = {mp_obj_new_str_from_cstr(config->chip), mp_obj_new_int(config->bus),
+                              mp_obj_new_int(config->place), mp_obj_new_int(config->reference_uv)};
     mp_obj_t converter = call_frozen(qstr_from_str("lions._adc"), MP_QSTR_converter,
                                      mp_obj_new_tuple(MP_ARRAY_SIZE(grant), grant));
     input_t *self = m_new_obj(input_t);

@@ -19,7 +19,7 @@ _LOOKS_MAX = 200  # at 1 ms or more each; the slowest conversion takes 125 ms
 
 
 class ADS1115:
-    """It has 16 bits, and a reading takes 8 ms. It uses its least range that has `reference_uv`."""
+    """It has 16 bits, and a reading takes 8 ms. Its range is chosen to include `reference_uv`."""
 
     _CONVERSION_MS = 8
 
@@ -122,6 +122,6 @@ class ADS1115:
 
 
 class ADS1015(ADS1115):
-    """It has 12 bits, and a reading takes 1 ms."""
+    """It has 12 bits, and the arguments and methods of `ADS1115`. A reading takes 1 ms."""
 
     _CONVERSION_MS = 1

@@ -57,6 +57,6 @@ class MCP3008:
 
 
 class MCP3208(MCP3008):
-    """It has 12 bits."""
+    """It has 12 bits, and the arguments and methods of `MCP3008`."""
 
     _BITS = 12

@@ -4,7 +4,6 @@
  */
 #include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -18,12 +17,19 @@
 
 static const spi_connection_t *connection;
 
+static uint32_t draw(void)
+{
+    static uint64_t state = 1;
+    state = state * 6364136223846793005U + 1;
+    return state >> 33;
+}
+
 /* The client's own poll would undo the work of this, so each request leaves the select high. */
 static uint32_t ask(spi_request_t request)
 {
     struct spi_mailbox *mailbox = connection->mailbox;
     mailbox->request = request;
-    mailbox->posted = spi_number(mailbox->answered) + SPI_NEXT * (1 + rand() % 1000);
+    mailbox->posted = spi_number(mailbox->answered) + SPI_NEXT * (1 + draw() % 1000);
     microkit_notify(connection->channel);
     while (spi_is_pending(mailbox)) {
         events_wait(TIME_NEVER);
@@ -54,11 +60,11 @@ int main(void)
            ask((spi_request_t){.hz = SPI_HZ_MIN, .flags = SPI_CONTINUES}));
     unsigned overheard = 0;
     for (unsigned round = 0; round < ROUNDS; round++) {
-        overheard += !hears_only_itself(round % 3, rand() % 64);
-        ask((spi_request_t){rand() >> rand() % 31, rand() >> rand() % 31, rand() % 64, rand()});
+        overheard += !hears_only_itself(round % 3, draw() % 64);
+        ask((spi_request_t){draw() >> draw() % 31, draw() >> draw() % 31, draw() % 64, draw()});
     }
     printf("overheard %u\n", overheard);
-    for (gpio_write(own->pin, false);; pause()) {
+    for (gpio_write(own->pin, false);; sleep(UINT16_MAX)) {
         puts("holding");
     }
 }
