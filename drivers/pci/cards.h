@@ -18,7 +18,13 @@ static const pci_driver_config_t *const config = PD_CONFIG;
 static uint32_t read_word(uint8_t slot, uint32_t offset);
 static void write_word(uint8_t slot, uint32_t offset, uint32_t value);
 
-enum { IDENTITY = 0x00, COMMAND = 0x04, CLASS = 0x08, FIRST_BAR = 0x10, INTERRUPT = 0x3c };
+enum {
+    IDENTITY = 0x00,
+    COMMAND = 0x04,
+    CLASS = 0x08,
+    FIRST_BAR = 0x10,
+    INTERRUPT = 0x3c
+};
 
 #define NO_CARD UINT32_MAX
 #define CLASS_BRIDGE 6U

@@ -5,7 +5,11 @@
 #define PCI_SLOTS 32
 #define PCI_NAME_BYTES 32
 
-typedef enum { PCI_BAR_UNUSED, PCI_BAR_IO, PCI_BAR_MEMORY } pci_space_t;
+typedef enum {
+    PCI_BAR_UNUSED,
+    PCI_BAR_IO,
+    PCI_BAR_MEMORY
+} pci_space_t;
 
 typedef struct {
     uint8_t space;    /* a pci_space_t */

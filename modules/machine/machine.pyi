@@ -1,5 +1,5 @@
-from collections.abc import Callable, Sequence
-from typing import TypeAlias, type_check_only
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeAlias, type_check_only
 
 _Writable: TypeAlias = bytearray | memoryview
 _Readable: TypeAlias = bytes | _Writable
@@ -377,3 +377,70 @@ class UART:
     def irq(
         self, handler: Callable[[UART], object] | None = None, trigger: int = 0, hard: bool = False
     ) -> _UartIrq: ...
+
+@type_check_only
+class _CanIrq:
+    def flags(self) -> int: ...
+    def trigger(self, new: int = ..., /) -> int: ...
+
+class CAN:
+    TX_QUEUE_LEN: int
+    FILTERS_MAX: int
+    MODE_NORMAL: int
+    MODE_SLEEP: int
+    MODE_LOOPBACK: int
+    MODE_SILENT: int
+    MODE_SILENT_LOOPBACK: int
+    STATE_STOPPED: int
+    STATE_ACTIVE: int
+    STATE_WARNING: int
+    STATE_PASSIVE: int
+    STATE_BUS_OFF: int
+    FLAG_RTR: int
+    FLAG_EXT_ID: int
+    FLAG_UNORDERED: int
+    RECV_ERR_FULL: int
+    RECV_ERR_OVERRUN: int
+    IRQ_RX: int
+    IRQ_TX: int
+    IRQ_STATE: int
+    IRQ_TX_FAILED: int
+    IRQ_TX_IDX_SHIFT: int
+    IRQ_TX_IDX_MASK: int
+    def __init__(
+        self,
+        id: int,
+        bitrate: int,
+        mode: int = ...,
+        sample_point: int = 75,
+        sjw: int = 1,
+        tseg1: int | None = None,
+        tseg2: int | None = None,
+    ) -> None: ...
+    def init(
+        self,
+        bitrate: int,
+        mode: int = ...,
+        sample_point: int = 75,
+        sjw: int = 1,
+        tseg1: int | None = None,
+        tseg2: int | None = None,
+    ) -> None: ...
+    def deinit(self) -> None: ...
+    def restart(self) -> None: ...
+    def state(self) -> int: ...
+    def set_filters(self, filters: Iterable[Sequence[int]] | None, /) -> None: ...
+    def send(
+        self, id: int, data: _Readable | str, flags: int = 0, *, timeout_ms: int | None = 0
+    ) -> int | None: ...
+    async def asend(self, id: int, data: _Readable | str, flags: int = 0) -> int: ...
+    def cancel_send(self, index: int, /) -> bool: ...
+    def recv(
+        self, arg: list[Any] | None = None, *, timeout_ms: int | None = 0
+    ) -> list[Any] | None: ...
+    async def arecv(self, arg: list[Any] | None = None) -> list[Any]: ...
+    def irq(
+        self, handler: Callable[[CAN], object] | None = ..., trigger: int = 0, hard: bool = False
+    ) -> _CanIrq: ...
+    def get_counters(self, into: list[int] | None = None, /) -> list[int]: ...
+    def get_timings(self, into: list[Any] | None = None, /) -> list[Any]: ...

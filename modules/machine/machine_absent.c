@@ -43,7 +43,7 @@ static const struct {
 } grants[] = {
     {MP_QSTR_UART, "uart", "use --uart 1=pty, or add uart = { port = 1 }"},
     {MP_QSTR_SPI, "spi", "use --spi mcp3008@0, or add spi = { selects = [0] }"},
-    {MP_QSTR_CAN, "can", "use --can, or add can = { receive = [...], send = [...] }"},
+    {MP_QSTR_CAN, "can", "use --can 1, or add can = { receive = [...], send = [...] }"},
     {MP_QSTR_PWM, "pwm", "use --pwm PIN, or add pwm = { pins = [...] }"},
     {MP_QSTR_ADC, "adc", "use --adc mcp3008, or add a converter as adc = { chip = \"mcp3008\" }"},
 };

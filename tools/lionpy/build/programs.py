@@ -113,11 +113,11 @@ def build_programs(variant: Variant, programs: Iterable[Program], folder: Path) 
         _build_alike(hardened(variant, list(hardening)), alike, folder)
 
 
-def build_listen_backlog() -> Path:
-    """The library that QEMU preloads; hosted/listen_backlog.c says why."""
+def build_qemu_preload() -> Path:
+    """The library that QEMU preloads; hosted/qemu_preload.c says why."""
     host = hosted_variant(sanitize=False)
     plan = NinjaFile(cache("build", f"preload-{host.folder.name}"))
-    compiled = plan.compile(ROOT / "hosted/listen_backlog.c", [*host.flags, *WARNINGS, "-fPIC"])
-    plan.link("listen_backlog.so", [compiled], ["-shared", *host.link_flags])
-    plan.build(["listen_backlog.so"], "a helper for QEMU")
-    return plan.folder / "listen_backlog.so"
+    compiled = plan.compile(ROOT / "hosted/qemu_preload.c", [*host.flags, *WARNINGS, "-fPIC"])
+    plan.link("qemu_preload.so", [compiled], ["-shared", *host.link_flags])
+    plan.build(["qemu_preload.so"], "a helper for QEMU")
+    return plan.folder / "qemu_preload.so"

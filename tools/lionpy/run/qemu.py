@@ -10,7 +10,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from lionpy.build.programs import build_listen_backlog
+from lionpy.build.programs import build_qemu_preload
 from lionpy.messages import UserError
 from lionpy.run.children import child
 from lionpy.run.newer_qemu import major_version, qemu_for
@@ -89,7 +89,7 @@ def start_qemu(graph: Graph, arguments: Sequence[str], files: Sequence[int]) -> 
         ask_for_short_slices()
     monitor, far_monitor = socket.socketpair()
     (output, far_output), (control, far_control) = os.pipe(), os.pipe()
-    with monitor, far_monitor, build_listen_backlog().open("rb") as preload:
+    with monitor, far_monitor, build_qemu_preload().open("rb") as preload:
         command = [find_qemu(board), "-nodefaults", "-no-user-config", "-display", "none"]
         command += ["-accel", "tcg", "-m", f"{board.emulated_bytes // MIB}M"]
         command += emulator(board).arguments

@@ -8,6 +8,7 @@ import json as json_format
 import re
 import subprocess
 import threading
+import time
 import urllib.parse
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -223,6 +224,15 @@ class Board:
     def pixel(self, x: int, y: int, chip: str = "screen") -> tuple[int, ...]:
         """Return the red, green and blue of a pixel of an SPI display."""
         return tuple(bytes.fromhex(self._ask("get", f"{chip}.{x},{y}").removeprefix("#")))
+
+    def can_frame(self, bus: int = 1, timeout: float | None = None) -> str:
+        """Wait for the next frame that the board sends, and return it as "123#DEADBEEF"."""
+        timeout = self.timeout if timeout is None else timeout
+        deadline = time.monotonic() + timeout
+        while (frame := self._ask("can_frame", f"can{bus}")) is None:  # Each request waits a while.
+            if time.monotonic() >= deadline:
+                raise self._failure(f"can{bus} sent no frame within {timeout:g} s")
+        return str(frame)
 
     def screenshot(self, path: str | Path) -> None:
         """Save the display as a PNG file."""
