@@ -5,7 +5,7 @@ import pytest
 from lionpy.system.board_file import load_board
 from tests.support.devices import Bench
 from tests.support.harness import ROOT, write_files
-from tests.support.kernels import options_for
+from tests.support.kernels import options_for, prepare_c_app
 from tests.support.seeds import seed_for, seeded
 from tests.support.tiers import rounds
 
@@ -28,8 +28,9 @@ uart = {{ port = 2 }}
 @pytest.mark.parametrize("board_name", ["qemu_virt_aarch64", "qemu_virt_riscv64"])
 def test_an_app_can_spoil_only_its_own_port(kernel, board_name, tmp_path):
     write_files(tmp_path, {"system.toml": SYSTEM})
-    generator = seeded("frames")
-    with Bench("run", tmp_path, *options_for(kernel, load_board(board_name))) as run:
+    generator, options = seeded("frames"), options_for(kernel, load_board(board_name))
+    prepare_c_app(kernel[1], board_name, ROOT / "tests/isolation/apps/uart_echo")
+    with Bench("run", tmp_path, *options) as run:
         run.console.expect("flushed 0, port 1 is not mine")
         with run.uart(1) as neighbour, run.uart(2) as own:
             assert own.readline() == b"sound\n"
