@@ -3,7 +3,14 @@
 import pytest
 
 from tests.support.devices import Bench
-from tests.support.harness import lionpy
+from tests.support.harness import ROOT, lionpy, write_files
+from tests.support.kernels import options_for, prepare_c_app
+
+INTRUDER = ROOT / "tests/drivers/apps/pin_intruder"
+
+
+def intruder(pin):
+    return f'[apps.b]\nsource = "{INTRUDER}"\nlanguage = "c"\ngpio = {{ pins = [{pin}] }}\n'
 
 
 @pytest.fixture(scope="module")
@@ -137,6 +144,67 @@ def test_a_chattering_pin_leaves_the_app_working(run):
     run.finish()
     run.execute("while len(calls) < 2: machine.idle()")
     assert run.value("Pin(10).irq(None).trigger(), Pin(10).value()") == (0, 0)
+
+
+def test_a_pulse_is_timed(run):
+    """Straight code runs no callback, so the timer's shows that the call has begun to wait."""
+    run.set("13", 0)
+    run.execute("echo = Pin(13, Pin.IN); time_pulse_us = machine.time_pulse_us")
+    assert run.value("time_pulse_us(echo, 1, 100), time_pulse_us(echo, 0, 100)") == (-2, -1)
+    run.begin("""
+        machine.Timer(mode=machine.Timer.ONE_SHOT, period=1, callback=lambda _: print("timing"))
+        start = time.ticks_us()
+        length = time_pulse_us(echo, 1, 100_000_000)
+        print(0 <= length <= time.ticks_diff(time.ticks_us(), start))
+    """)
+    run.console.expect("timing\r?\n")
+    run.set("13", 1)
+    run.set("13", 0)
+    assert run.finish() == "True\n"
+
+
+def test_a_waveform_reads_back_what_it_sends(run):
+    run.execute("""
+        def echoed(**settings):
+            spi, got = machine.SoftSPI(sck=14, mosi=15, miso=15, **settings), bytearray(3)
+            spi.write_readinto(b"\\x01\\xa5\\xf0", got)
+            return got.hex(), spi.read(1, 0x3C), Pin(14)()
+    """)
+    for polarity, phase in ((0, 0), (0, 1), (1, 0), (1, 1)):
+        settings = f"polarity={polarity}, phase={phase}, firstbit={phase}"
+        assert run.value(f"echoed({settings})") == ("01a5f0", b"\x3c", polarity)
+        assert run.get("14") == str(polarity)
+
+
+@pytest.mark.long
+def test_a_neighbours_waveforms_and_a_restart_leave_the_pins_working(boot):
+    with boot('gpio = { pins = ["LED", 5, 6, 7] }\n' + intruder(22)) as run:
+        run.execute("""
+            Pin, calls = machine.Pin, []
+            Pin("LED", Pin.OUT, value=1)
+            Pin(5, Pin.IN).irq(calls.append)
+            spi = machine.SoftSPI(sck=6, mosi=7, miso=7)
+            system.restart(DRIVER)
+        """)
+        run.set("5", 1)
+        run.execute("while not calls: machine.idle()")
+        assert run.value("spi.read(9, 7), failure_of(Pin, 22), restarts()") == (
+            b"\7" * 9,
+            "EPERM",
+            1,
+        )
+        assert run.get("LED") == "1"
+
+
+def test_an_app_in_c_is_woken_by_pulses_and_reaches_only_its_own_pin(kernel, driver, tmp_path):
+    prepare_c_app(kernel[1], driver.board.name, INTRUDER)
+    write_files(tmp_path, {"system.toml": intruder(20)})
+    with Bench("run", tmp_path, *options_for(kernel, driver.board)) as run:
+        for _ in range(2):
+            run.console.expect("waiting")
+            run.set("20", 1)
+            run.set("20", 0)
+        run.console.expect("others 0, malformed 0")
 
 
 def test_refusals(run, is_stand_in):

@@ -42,6 +42,7 @@ uint64_t arch_counter(void) { return ask("counter", 0, 0, 0); }
 void microkit_mr_set(uint8_t index, seL4_Word value) { words[index] = value; }
 seL4_Word microkit_mr_get(uint8_t index) { return words[index]; }
 void microkit_notify(microkit_channel channel) { ask("notify", channel, 0, 0); }
+void microkit_irq_ack(microkit_channel channel) { (void)channel; }
 void microkit_deferred_irq_ack(microkit_channel channel) { (void)channel; }
 void microkit_pd_stop(microkit_child child) { (void)child; }
 void microkit_pd_restart(microkit_child child, seL4_Word entry) { (void)child; (void)entry; }
