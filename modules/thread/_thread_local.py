@@ -60,6 +60,8 @@ class _local:
 
     def __setattr__(self, name: str, value: object) -> None:
         attributes = _attributes(self)
+        if name == "__dict__":
+            raise AttributeError("'__dict__' is read-only")
         if _is_for_class(self, name):
             object.__setattr__(self, name, value)
         else:
@@ -69,5 +71,7 @@ class _local:
         attributes = _attributes(self)
         if name in attributes:
             del attributes[name]
-        else:
+        elif name != "__dict__" and _is_for_class(self, name):
             object.__delattr__(self, name)
+        else:
+            raise AttributeError(name)

@@ -6,7 +6,7 @@ import unittest
 INTERNALS = "_testcapi _testlimitedcapi _testinternalcapi _sre _string _pyio dis copyreg".split()
 MODULES = """
     ast ctypes dataclasses doctest encodings inspect locale multiprocessing pickle pydoc
-    signal subprocess sysconfig tarfile threading unicodedata unittest.mock weakref zipfile zoneinfo
+    signal subprocess sysconfig tarfile unicodedata unittest.mock weakref zipfile zoneinfo
 """.split()
 
 is_importing = True
@@ -53,5 +53,5 @@ def stand_in():
             except ImportError:
                 sys.modules[name] = Absent(f"{kind}: {name}")
     unittest.mock = sys.modules["unittest.mock"]
-    for name in "script_helper threading_helper socket_helper hypothesis_helper".split():
+    for name in "script_helper socket_helper hypothesis_helper".split():
         sys.modules[f"test.support.{name}"] = Absent(f"platform: {name}")

@@ -3,6 +3,7 @@
 import gc
 import io
 import sys
+import time
 import unittest
 
 from test.absent import Absent
@@ -21,10 +22,13 @@ check_free_after_iterating = check_sizeof = calcobjsize = calcvobjsize = cpython
 check_disallow_instantiation = catch_unraisable_exception = cpython_only
 requires_bz2 = requires_lzma = Absent("module: bz2 or lzma")
 gc_collect = gc.collect
+SHORT_TIMEOUT, LONG_TIMEOUT = 30.0, 300.0
+has_fork_support = False
+_SUBMODULES = "os_helper import_helper threading_helper warnings_helper testcase numbers".split()
 
 
 def __getattr__(name):
-    if name in ("os_helper", "import_helper", "warnings_helper", "testcase", "numbers"):
+    if name in _SUBMODULES:
         return __import__(f"test.support.{name}", None, None, ("*",))
     if name.startswith("__"):
         raise AttributeError(name)
@@ -47,6 +51,18 @@ requires_gzip = suppress_immortalization = requires_zlib
 
 def check_impl_detail(**guards):
     return not guards.get("cpython", not guards)
+
+
+def reap_children():
+    pass
+
+
+def sleeping_retry(timeout):
+    deadline = time.monotonic() + timeout
+    while time.monotonic() < deadline:
+        yield
+        time.sleep(0.001)
+    raise AssertionError(f"timeout ({timeout} seconds)")
 
 
 def is_resource_enabled(_):
