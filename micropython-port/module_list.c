@@ -12,7 +12,7 @@ extern const char mp_frozen_names[]; /* paths, each with its NUL; an empty one e
 
 static void add_if_public(mp_obj_t names, const char *name)
 {
-    if (name[0] != '_' && strstr(name, "._") == NULL) {
+    if ((name[0] != '_' || strcmp(name, "_thread") == 0) && strstr(name, "._") == NULL) {
         mp_obj_set_store(names, mp_obj_new_str_from_cstr(name));
     }
 }

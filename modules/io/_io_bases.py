@@ -1,6 +1,6 @@
 """The base classes of streams that are written in Python. `io` loads them when one is first used.
 
-CPython's are in C, and its copy of them in Python needs threads and file descriptors.
+CPython's are in C, and its copy of them in Python needs file descriptors.
 """
 
 import abc

@@ -205,6 +205,6 @@ def test_help_lists_public_modules_in_even_columns(board):
     assert max(map(len, rows)) <= 80
     names = [name for row in rows for name in row.split()]
     assert len(set(names)) == len(names)
-    assert {"asyncio", "jwt", "lions.http", "machine", "microdot.sse"} <= set(names)
-    assert not [name for name in names if re.search(r"^_|\._|/", name)]
+    assert {"_thread", "asyncio", "jwt", "lions.http", "machine", "microdot.sse"} <= set(names)
+    assert not [name for name in names if re.search(r"^_(?!thread$)|\._|/", name)]
     board.execute(f"for name in {names}: __import__(name)")
