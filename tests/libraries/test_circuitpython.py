@@ -6,6 +6,7 @@ from tests.support.devices import VIRT, Bench
 
 CHIPS = ["--i2c=ds3231@0x68", "--i2c=refuses-data@0x40", "--i2c=0x49"]
 CHIPS += ["--adc=mcp3008@0", "--spi=loopback@1", "--spi=w25q32@3", "--uart=1=loopback"]
+CHIPS += ["--pin=ds18b20@4", "--pin=ws2812@6"]
 
 
 @pytest.fixture(scope="module")
@@ -121,3 +122,22 @@ def test_a_pwm_output_follows_its_attributes(bench):
     """
     bench.execute(code)
     assert bench.value("output.frequency, machine.PWM(15).duty_u16()") == (100, 0x4000)
+
+
+def test_one_wire_and_neopixels_are_driven_bit_by_bit(bench):
+    """Read ROM is command 0x33, and a DS18B20's family code is 0x28."""
+    code = """
+        import onewireio
+        from neopixel_write import neopixel_write
+        wire = onewireio.OneWire(board.D4)
+        absent = wire.reset(), onewireio.OneWire(board.D8).reset()
+        for bit in range(8):
+            wire.write_bit(0x33 >> bit & 1)
+        family = sum(wire.read_bit() << bit for bit in range(8))
+        strip = digitalio.DigitalInOut(board.D6)
+        strip.switch_to_output()
+        neopixel_write(strip, b"\\x22\\x11\\x33")
+    """
+    bench.execute(code)
+    assert bench.value("absent, family") == ((False, True), 0x28)
+    assert "112233" in bench.get("ws2812")
