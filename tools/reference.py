@@ -46,7 +46,7 @@ TOPICS = {
     "lions.block": "[Raw blocks](../guides/storage.md#raw-blocks-and-mounting-by-hand)",
     "lions.channel": "[Channels](../guides/many-apps.md#channels)",
     "lions.display": "[The display](../guides/devices.md#the-display)",
-    "lions.drivers": "[I2C chips](../guides/devices.md#drivers-for-i2c-chips)",
+    "lions.drivers": "[Drivers for chips](../guides/devices.md#drivers-for-chips)",
     "lions.drivers.ads1115": "[Analogue inputs](adc.md)",
     "lions.drivers.mcp3008": "[Analogue inputs](adc.md)",
     "lions.entropy": "[Entropy](../guides/hardware.md#entropy)",
