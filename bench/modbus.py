@@ -51,7 +51,7 @@ def registers_for(count: int) -> list[int]:
 
 
 def _poll(device: str, requests: int) -> list[list[int]]:
-    """mbpoll waits between polls, but not between the slaves of one poll. So one is listed often."""
+    """mbpoll waits between polls, but not between the slaves of one poll. So ours is repeated."""
     command = [program("mbpoll", package="mbpoll"), "-m", "rtu", "-b", "115200", "-P", "none"]
     command += ["-1", "-0", "-r", "0", "-c", str(REGISTERS), "-t", "4:hex", "-o", str(TIMEOUT_S)]
     command += ["-a", ",".join(["1"] * requests), device]
@@ -94,7 +94,7 @@ def exchange(requests: int, kills: int, *options: str, timeout: float = 120) -> 
     requests_per_kill = 2 * requests // (2 * kills + 1)  # Half as many follow the last kill.
     report: list[str] = []
     with Board(SLAVE, "--uart", "1=pty", *options, timeout=timeout) as board:
-        board.post("/kills", json={"every": requests_per_kill, "count": kills})
+        board.post(f"/kills/{kills}/every/{requests_per_kill}")
         device = re.findall(r"uart1: (\S+)", board.messages)[0]
         with _load(f"{board.url}/page", report):
             board.expect("under load")
@@ -129,7 +129,8 @@ def main() -> int:
     print(
         f"{result.requests:,} requests in {result.seconds:.0f} s: {result.right:,} right,"
         f" {result.wrong:,} wrong, {result.lost:,} lost\n"
-        f"{result.kills:,} kills of the driver; {result.lost_unexcused:,} losses beyond one for each\n"
+        f"{result.kills:,} kills of the driver;"
+        f" {result.lost_unexcused:,} losses beyond one a kill\n"
         f"{result.pages:,} web pages meanwhile, with {result.page_errors:,} errors"
     )
     return 0 if result.passes(options.kills) else 1

@@ -35,7 +35,7 @@ def next_values(reg_type: str, address: int, val: list[int]) -> None:
 def serve_modbus() -> None:
     """The library would spin while the line is quiet."""
     poll = select.poll()
-    poll.register(port, select.POLLIN)
+    poll.register(port, select.POLLIN)  # type: ignore[arg-type]
     while True:
         poll.poll()
         slave.process()
@@ -50,9 +50,9 @@ def page(_: Request) -> str:
     return "p" * 1024
 
 
-@app.post("/kills")
-def order_kills(request: Request) -> str:
-    kill_after.update(request.json["every"] * (n + 1) for n in range(request.json["count"]))
+@app.post("/kills/<int:count>/every/<int:requests>")
+def order_kills(_: Request, count: int, requests: int) -> str:
+    kill_after.update(requests * (index + 1) for index in range(count))
     return ""
 
 

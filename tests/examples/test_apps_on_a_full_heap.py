@@ -10,6 +10,7 @@ from tests.support.devices import EVK, VIRT, Bench
 from tests.support.full_heap import FILL_HEAP
 from tests.support.harness import ROOT, curl
 from tests.support.images import MIB, blank
+from tests.support.local_servers import unused_port
 
 pytestmark = pytest.mark.long
 
@@ -83,4 +84,16 @@ def test_the_terminal_even_with_no_entropy(kernel, tmp_path):
         run.console.expect("ready\n")
         run.set("pn532", "04a1b2c3")
         run.console.expect("tap of 04a1b2c3")
+        assert_unharmed(run)
+
+
+def test_the_gateway(kernel, tmp_path):
+    """No Modbus device or broker is there, so their threads and its task also handle errors."""
+    port = unused_port()
+    app = with_hog("gateway", tmp_path, f"PERIOD_MS = 50\nPUMP_PORT = BROKER_PORT = {port}")
+    with Bench("run", app, *kernel, *VIRT, "--forward", "0:80") as run:
+        run.console.expect("has room|Traceback")
+        run.set("mcp3008.0", 1.65)
+        while b'"level": 50.0' not in curl(f"http://127.0.0.1:{run.port()}/state"):
+            assert_unharmed(run)
         assert_unharmed(run)

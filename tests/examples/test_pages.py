@@ -12,14 +12,9 @@ from playwright.sync_api import expect
 from tests.support.devices import EVK, Bench
 from tests.support.harness import ROOT, Run, curl
 from tests.support.images import MIB, blank, make_image
-from tests.support.web import ask, chromium_page
+from tests.support.web import PHONE, ask, assert_fits_a_phone, chromium_page
 
 pytestmark = pytest.mark.long
-
-PHONE = {"viewport": {"width": 360, "height": 640}}
-SMALLEST_TEXT = """() => Math.min(...[...document.body.querySelectorAll(":not(script, style)")]
-    .filter(each => each.textContent.trim() && each.checkVisibility())
-    .map(each => parseFloat(getComputedStyle(each).fontSize) * (each.getScreenCTM?.().d ?? 1)))"""
 
 
 @pytest.fixture(scope="module")
@@ -35,11 +30,6 @@ def page(browser):
         context.on("weberror", lambda error: errors.append(error.error))
         yield context.new_page()
     assert errors == []
-
-
-def assert_fits_a_phone(page):
-    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["viewport"]["width"]
-    assert page.evaluate(SMALLEST_TEXT) >= 12
 
 
 def test_the_pair_crashes_once_for_each_request_and_recovers(kernel, page):

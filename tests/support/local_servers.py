@@ -80,10 +80,14 @@ def failure_of(statement):
     return f"try:\n {statement}\nexcept Exception as e:\n print(type(e).__name__, e)"
 
 
+def unused_port():
+    with socket.create_server(("127.0.0.1", 0)) as unused:
+        return unused.getsockname()[1]
+
+
 class Mosquitto:
     def __init__(self, folder, settings="allow_anonymous true"):
-        with socket.create_server(("127.0.0.1", 0)) as unused:
-            self.port = unused.getsockname()[1]
+        self.port = unused_port()
         self._file = folder / "mosquitto.conf"
         common = f"user {getpass.getuser()}\nlog_type all\nlistener {self.port} 127.0.0.1\n"
         self._file.write_text(common + settings + "\n")

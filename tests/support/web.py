@@ -104,6 +104,17 @@ def chromium_page(**options):
         browser.close()
 
 
+PHONE = {"viewport": {"width": 360, "height": 640}}
+SMALLEST_TEXT = """() => Math.min(...[...document.body.querySelectorAll(":not(script, style)")]
+    .filter(each => each.textContent.trim() && each.checkVisibility())
+    .map(each => parseFloat(getComputedStyle(each).fontSize) * (each.getScreenCTM?.().d ?? 1)))"""
+
+
+def assert_fits_a_phone(page):
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["viewport"]["width"]
+    assert page.evaluate(SMALLEST_TEXT) >= 12
+
+
 BIG_FILE = random.Random(2).randbytes(2 * 2**20)
 
 
