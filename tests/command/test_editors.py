@@ -23,6 +23,7 @@ disk = {{}}
 nfs = {{ url = "nfs://host/a", mount = "/a" }}
 i2c = {{ addresses = [] }}
 spi = {{ selects = [0] }}
+can = {{ receive = [] }}
 adc = {{ chip = "mcp3008" }}
 gpio = {{ pins = [] }}
 pwm = {{ pins = [] }}
