@@ -87,3 +87,32 @@ def test_threads_each_get_their_own_channel(bench):
         print(sorted(results.items()))
     """
     assert bench.execute(code) == "[(0, {0}), (1, {1}), (2, {2})]\n"
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        "got.append(adc.read_uv())",
+        "got.append(asyncio.run(adc.aread_uv()))",
+        "machine.Timer(mode=0, period=1, callback=lambda _: got.append(adc.read_uv()))",
+    ],
+    ids=["thread", "task", "callback"],
+)
+def test_a_thread_that_never_stops_reading_leaves_others_their_turns(bench, read):
+    bench.set(f"{bench.chip}.1", 1.1)
+    code = f"""
+        import _thread
+        adc, got, rounds, finished = ADC(1), [], 0, []
+        def hog(other):
+            global rounds
+            while not got and rounds < 300:
+                other.read_uv()
+                rounds += 1
+            finished.append(bool(got))
+        _thread.start_new_thread(hog, (ADC(0),))
+        while not rounds: time.sleep_ms(1)
+        {read}
+        while not (finished and got): time.sleep_ms(1)
+        print(finished, got[0] // 1_000_000)
+    """
+    assert bench.execute(code) == "[True] 1\n"

@@ -4,6 +4,7 @@ converter = ADS1115(machine.I2C(1))
 print(converter.read_uv(3))
 """
 
+import _thread
 import asyncio
 import errno
 import struct
@@ -16,6 +17,8 @@ _IDLE = 0x80  # in the first byte of the settings
 _START = 0xC183  # one conversion against ground, at the usual rate, with no comparator
 _RANGES_UV = (6_144_000, 4_096_000, 2_048_000, 1_024_000, 512_000, 256_000)
 _LOOKS_MAX = 200  # at 1 ms or more each; the slowest conversion takes 125 ms
+_TASK_PATIENCE_MS = 100
+_MAIN_THREAD = 1
 
 
 class ADS1115:
@@ -30,10 +33,12 @@ class ADS1115:
         self._address = address
         self._reference_uv = reference_uv
         self._gain = sum(each >= reference_uv for each in _RANGES_UV) - 1
-        # The chip has one result for all channels, so readers must not overlap. Tasks take turns.
-        # A blocking read cannot wait for a task: it goes first, and the task then tries again.
-        self._tasks = asyncio.Lock()
+        # The chip has one result for all channels, so readers must not overlap. Threads take
+        # turns, and so do tasks. A blocking read cannot wait for a task of its own thread: it goes
+        # first, and the task then tries again.
+        self._threads, self._tasks = _thread.allocate_lock(), asyncio.Lock()
         self._is_blocked = False
+        self._task_turn: list[int] | None = None  # a new list for each, with the task's thread
         self._changes = 0  # counts all that could spoil another reader's conversion
 
     def _start(self, channel: int) -> bytes:
@@ -64,10 +69,17 @@ class ADS1115:
             await asyncio.sleep_ms(1)
         raise self._stuck()
 
+    def _give_way_to_task(self) -> None:
+        """The wait has a limit, because the task's thread may be waiting for this one."""
+        turn = self._task_turn
+        if turn and turn[0] != _thread.get_ident():
+            for _ in range(_TASK_PATIENCE_MS):
+                if self._task_turn is not turn:
+                    return
+                time.sleep_ms(1)
+
     def _try(self, start: bytes) -> bytes | None:
-        """Return None if another thread's conversion came in between."""
-        if self._is_blocked:
-            return None
+        """Return None if a task's command came in between."""
         try:
             self._is_blocked = True
             self._changes += 1
@@ -95,23 +107,34 @@ class ADS1115:
         result = await self._i2c.areadfrom_mem(self._address, _RESULT, 2)
         return result if self._changes == expected else None
 
-    def read_uv(self, channel: int) -> int:
-        """Return the voltage, in microvolts. Callbacks are held back meanwhile."""
-        start = self._start(channel)
-        state = disable_irq()
-        try:
+    def _read(self, start: bytes) -> int:
+        with self._threads:
+            self._give_way_to_task()
             while (result := self._try(start)) is None:
-                time.sleep_ms(1)
+                pass
             return self._uv(result)
+
+    def read_uv(self, channel: int) -> int:
+        """Return the voltage, in microvolts. In the main thread, callbacks wait meanwhile."""
+        start = self._start(channel)
+        if _thread.get_ident() != _MAIN_THREAD:
+            return self._read(start)
+        state = disable_irq()  # A callback would wait for ever for its own thread's lock.
+        try:
+            return self._read(start)
         finally:
             enable_irq(state)
 
     async def aread_uv(self, channel: int) -> int:
         start = self._start(channel)
         async with self._tasks:
-            while (result := await self._atry(start)) is None:
-                await asyncio.sleep_ms(1)
-            return self._uv(result)
+            try:
+                self._task_turn = [_thread.get_ident()]
+                while (result := await self._atry(start)) is None:
+                    await asyncio.sleep_ms(1)
+                return self._uv(result)
+            finally:
+                self._task_turn = None
 
     def read_u16(self, channel: int) -> int:
         """Return from 0, for no voltage, to 65535, for the reference."""
