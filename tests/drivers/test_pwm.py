@@ -49,6 +49,13 @@ def test_each_way_to_set_an_output(run):
     assert run.value("repr(pwm)") == "PWM(1, freq=12000000, duty=0)"
 
 
+def test_a_stopped_output_is_made_anew_without_its_old_duty(run):
+    run.execute(f"pwm.init(freq=50, duty_u16=65535, invert=True); PWM({PIN})")
+    assert run.get(f"pwm@{PIN}") == "50 Hz 100% inverted"
+    run.execute(f"pwm.deinit(); PWM({PIN})")
+    assert run.get(f"pwm@{PIN}") == "1000 Hz 0%"
+
+
 def test_a_refusal_changes_nothing(run):
     run.execute("pwm.duty_ns(900_000)")
     for call, failure in {

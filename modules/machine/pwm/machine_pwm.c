@@ -23,6 +23,7 @@ typedef struct {
 typedef struct {
     mp_obj_base_t base;
     uint8_t pin;
+    bool is_running;
     request_t request;
     mp_int_t actual_hz;
 } output_t;
@@ -77,6 +78,7 @@ static mp_obj_t run(output_t *self, request_t request)
     }
     self->request = request;
     self->actual_hz = hz;
+    self->is_running = true;
     return mp_const_none;
 }
 
@@ -134,8 +136,9 @@ static mp_obj_t output_freq(size_t count, const mp_obj_t *arguments)
 }
 static MP_DEFINE_CONST_FUN_OBJ_VAR_BETWEEN(freq_obj, 1, 2, output_freq);
 
-/* What is not given stays as it is. */
-static mp_obj_t change(output_t *self, size_t count, const mp_obj_t *arguments, mp_map_t *keywords)
+/* `request` has the value of each setting that is not given. */
+static mp_obj_t change(output_t *self, request_t request, size_t count, const mp_obj_t *arguments,
+                       mp_map_t *keywords)
 {
     enum {
         FREQ,
@@ -154,7 +157,6 @@ static mp_obj_t change(output_t *self, size_t count, const mp_obj_t *arguments, 
     };
     mp_arg_val_t given[MP_ARRAY_SIZE(allowed)];
     mp_arg_parse_all(count, arguments, keywords, MP_ARRAY_SIZE(allowed), allowed, given);
-    request_t request = self->request;
     unsigned duties = 0;
     for (unsigned index = DUTY; index <= DUTY_NS; index++) {
         if (given[index].u_obj != mp_const_none) {
@@ -176,13 +178,16 @@ static mp_obj_t change(output_t *self, size_t count, const mp_obj_t *arguments, 
 
 static mp_obj_t output_init(size_t count, const mp_obj_t *arguments, mp_map_t *keywords)
 {
-    return change(MP_OBJ_TO_PTR(arguments[0]), count - 1, arguments + 1, keywords);
+    output_t *self = MP_OBJ_TO_PTR(arguments[0]);
+    return change(self, self->request, count - 1, arguments + 1, keywords);
 }
 static MP_DEFINE_CONST_FUN_OBJ_KW(init_obj, 1, output_init);
 
-static mp_obj_t output_deinit(mp_obj_t self)
+static mp_obj_t output_deinit(mp_obj_t self_in)
 {
-    raise_if_negative(pwm_stop(((output_t *)MP_OBJ_TO_PTR(self))->pin));
+    output_t *self = MP_OBJ_TO_PTR(self_in);
+    raise_if_negative(pwm_stop(self->pin));
+    self->is_running = false;
     return mp_const_none;
 }
 static MP_DEFINE_CONST_FUN_OBJ_1(deinit_obj, output_deinit);
@@ -197,12 +202,12 @@ static output_t *output_of(uint8_t pin)
     output_t **output = (output_t **)MP_STATE_PORT(pwm_roots) + pin;
     if (*output == NULL) {
         *output = m_new_obj(output_t);
-        **output = (output_t){
-            {&machine_pwm_output_type}, pin, {.hz = DEFAULT_HZ, .unit = IN_16_BITS}, DEFAULT_HZ};
+        **output = (output_t){{&machine_pwm_output_type}, .pin = pin};
     }
     return *output;
 }
 
+/* A motor that has been stopped must not start at its old speed because its PWM is made again. */
 static mp_obj_t output_make_new(const mp_obj_type_t *type, size_t count, size_t keywords,
                                 const mp_obj_t *arguments)
 {
@@ -218,7 +223,8 @@ static mp_obj_t output_make_new(const mp_obj_type_t *type, size_t count, size_t 
     output_t *self = output_of(pin);
     mp_map_t settings;
     mp_map_init_fixed_table(&settings, keywords, arguments + count);
-    change(self, count - 1, arguments + 1, &settings);
+    const request_t defaults = {.hz = DEFAULT_HZ, .unit = IN_16_BITS};
+    change(self, self->is_running ? self->request : defaults, count - 1, arguments + 1, &settings);
     return MP_OBJ_FROM_PTR(self);
 }
 
