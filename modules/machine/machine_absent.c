@@ -4,6 +4,7 @@
 
 #include "micropython-port/module.h"
 #include "modules/machine/machine.h"
+#include "modules/machine/settings.h"
 #include "runtime/app.h"
 
 static size_t add_devices(vstr_t *text, const char *kind)
@@ -61,11 +62,15 @@ static mp_obj_t refuse(const mp_obj_type_t *type, size_t count, size_t keywords,
 }
 
 /* The class's own folder has the definition that takes this one's place. */
-#define ABSENT(type, name)                                                                         \
-    __attribute__((weak)) MP_DEFINE_CONST_OBJ_TYPE(type, name, MP_TYPE_FLAG_NONE, make_new, refuse)
+#define ABSENT(type, name, ...)                                                                    \
+    static const mp_rom_map_elem_t type##_table[] = {__VA_ARGS__};                                 \
+    static MP_DEFINE_CONST_DICT(type##_constants, type##_table);                                   \
+    __attribute__((weak)) MP_DEFINE_CONST_OBJ_TYPE(type, name, MP_TYPE_FLAG_NONE, make_new,        \
+                                                   refuse, locals_dict, &type##_constants)
 
-ABSENT(machine_uart_port_type, MP_QSTR_UART);
-ABSENT(machine_spi_bus_type, MP_QSTR_SPI);
-ABSENT(machine_can_bus_type, MP_QSTR_CAN);
-ABSENT(machine_pwm_output_type, MP_QSTR_PWM);
-ABSENT(machine_adc_input_type, MP_QSTR_ADC);
+ABSENT(machine_uart_port_type, MP_QSTR_UART, UART_SETTINGS);
+ABSENT(machine_spi_bus_type, MP_QSTR_SPI, SPI_SETTINGS);
+ABSENT(machine_can_bus_type, MP_QSTR_CAN, CAN_SETTINGS);
+ABSENT(machine_adc_input_type, MP_QSTR_ADC, ADC_SETTINGS);
+__attribute__((weak)) MP_DEFINE_CONST_OBJ_TYPE(machine_pwm_output_type, MP_QSTR_PWM,
+                                               MP_TYPE_FLAG_NONE, make_new, refuse);

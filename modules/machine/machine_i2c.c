@@ -84,7 +84,6 @@ mp_obj_t i2c_job_result(mp_obj_t self)
            : job->outcome == GIVES_BYTES ? mp_obj_new_bytes(read, transfer->read_bytes)
                                          : mp_const_none;
 }
-static MP_DEFINE_CONST_FUN_OBJ_1(job_result_obj, i2c_job_result);
 
 /* One that has not started never will, since nobody polls it; one that has must run its course. */
 static mp_obj_t job_cancel(mp_obj_t self)
@@ -92,24 +91,13 @@ static mp_obj_t job_cancel(mp_obj_t self)
     (void)self;
     return mp_const_none;
 }
-static MP_DEFINE_CONST_FUN_OBJ_1(job_cancel_obj, job_cancel);
 
-static mp_uint_t job_ioctl(mp_obj_t self, mp_uint_t request, uintptr_t wanted, int *error)
+static bool job_is_done(mp_obj_t self)
 {
-    return answer_poll(request, wanted, advance(MP_OBJ_TO_PTR(self)) ? MP_STREAM_POLL_RD : 0,
-                       error);
+    return advance(MP_OBJ_TO_PTR(self));
 }
 
-static const mp_stream_p_t job_protocol = {.ioctl = job_ioctl};
-
-static const mp_rom_map_elem_t job_methods_table[] = {
-    {MP_ROM_QSTR(MP_QSTR_result), MP_ROM_PTR(&job_result_obj)},
-    {MP_ROM_QSTR(MP_QSTR_cancel), MP_ROM_PTR(&job_cancel_obj)},
-};
-static MP_DEFINE_CONST_DICT(job_methods, job_methods_table);
-
-static MP_DEFINE_CONST_OBJ_TYPE(job_type, MP_QSTR_Transfer, MP_TYPE_FLAG_NONE, protocol,
-                                &job_protocol, locals_dict, &job_methods);
+DEFINE_JOB_TYPE(job_type, MP_QSTR_Transfer, job_is_done, i2c_job_result, job_cancel);
 
 static size_t checked_length(mp_obj_t bytes)
 {
@@ -126,7 +114,7 @@ static mp_buffer_info_t checked_buffer(mp_obj_t object, mp_uint_t access)
 
 /* The first two arguments of each call are the bus and the address. -1 bytes is no such part. */
 static i2c_job_t *new_job(const mp_obj_t *arguments, ssize_t write_bytes, ssize_t read_bytes,
-                      i2c_outcome_t outcome)
+                          i2c_outcome_t outcome)
 {
     const i2c_bus_t *bus = MP_OBJ_TO_PTR(arguments[0]);
     i2c_transfer_t transfer = {
@@ -184,7 +172,8 @@ typedef enum {
 } verb_t;
 
 /* (address, what, stop=True) */
-static i2c_job_t *plain_job(verb_t verb, size_t count, const mp_obj_t *arguments, mp_map_t *keywords)
+static i2c_job_t *plain_job(verb_t verb, size_t count, const mp_obj_t *arguments,
+                            mp_map_t *keywords)
 {
     static const mp_arg_t allowed[] = {{MP_QSTR_stop, MP_ARG_BOOL, {.u_bool = true}}};
     mp_arg_val_t stop;
@@ -195,13 +184,14 @@ static i2c_job_t *plain_job(verb_t verb, size_t count, const mp_obj_t *arguments
         mp_obj_get_array(arguments[2], &part_count, &parts);
     }
     i2c_job_t *job = verb >= WRITE ? i2c_new_write(arguments, part_count, parts)
-                               : i2c_new_read(arguments, -1, arguments[2], verb == READ_INTO);
+                                   : i2c_new_read(arguments, -1, arguments[2], verb == READ_INTO);
     job->transfer->stops = stop.u_bool;
     return job;
 }
 
 /* (addr, memaddr, what, *, addrsize=8) */
-static i2c_job_t *memory_job(verb_t verb, size_t count, const mp_obj_t *arguments, mp_map_t *keywords)
+static i2c_job_t *memory_job(verb_t verb, size_t count, const mp_obj_t *arguments,
+                             mp_map_t *keywords)
 {
     static const mp_arg_t allowed[] = {
         {MP_QSTR_addr, MP_ARG_REQUIRED | MP_ARG_OBJ, {0}},
@@ -233,14 +223,13 @@ static i2c_job_t *memory_job(verb_t verb, size_t count, const mp_obj_t *argument
 #define DEFINE_CALLS(name, least, make_job, verb)                                                  \
     static mp_obj_t name(size_t count, const mp_obj_t *arguments, mp_map_t *keywords)              \
     {                                                                                              \
-        return i2c_job_result(make_job(verb, count, arguments, keywords));                             \
+        return i2c_job_result(make_job(verb, count, arguments, keywords));                         \
     }                                                                                              \
     static mp_obj_t a##name(size_t count, const mp_obj_t *arguments, mp_map_t *keywords)           \
     {                                                                                              \
-        return call_frozen(qstr_from_str("lions._wait"), MP_QSTR_finished,                         \
-                           make_job(verb, count, arguments, keywords));                            \
+        return awaitable_of(make_job(verb, count, arguments, keywords));                           \
     }                                                                                              \
-    MP_DEFINE_CONST_FUN_OBJ_KW(i2c_##name##_obj, least, name);                                    \
+    MP_DEFINE_CONST_FUN_OBJ_KW(i2c_##name##_obj, least, name);                                     \
     MP_DEFINE_CONST_FUN_OBJ_KW(i2c_a##name##_obj, least, a##name)
 
 DEFINE_CALLS(readfrom, 3, plain_job, READ);
@@ -332,9 +321,7 @@ static void bus_print(const mp_print_t *print, mp_obj_t self, mp_print_kind_t ki
 }
 
 static const mp_rom_map_elem_t bus_methods_table[] = {
-    {MP_ROM_QSTR(MP_QSTR_init), MP_ROM_PTR(&init_obj)},
-    I2C_METHODS(I2C_METHOD_ENTRIES)
-};
+    {MP_ROM_QSTR(MP_QSTR_init), MP_ROM_PTR(&init_obj)}, I2C_METHODS(I2C_METHOD_ENTRIES)};
 static MP_DEFINE_CONST_DICT(bus_methods, bus_methods_table);
 
 MP_DEFINE_CONST_OBJ_TYPE(machine_i2c_bus_type, MP_QSTR_I2C, MP_TYPE_FLAG_NONE, make_new,

@@ -1,5 +1,7 @@
 """What programs for a Pico or an ESP32 expect of a board, beyond its buses."""
 
+import pytest
+
 from tests.support.harness import Run, lionpy, write_files
 
 DECORATED = """
@@ -97,6 +99,20 @@ def test_what_is_lacking_says_what_the_board_has(board):
     no_module, no_name = "ModuleNotFoundError", "ImportError"
     assert kinds == (no_module, no_module, no_name, "AttributeError", no_module, no_name)
     assert ["network" in each.split(", ") for each in devices] == [True] * 4 + [False] * 2
+
+
+@pytest.mark.parametrize(
+    ("call", "option"),
+    [
+        ("UART(1, flow=UART.RTS | UART.CTS, invert=UART.INV_TX | UART.INV_RX)", "--uart"),
+        ("SPI(1, firstbit=SPI.MSB)", "--spi"),
+        ("CAN(1, 500_000, mode=CAN.MODE_SILENT_LOOPBACK)", "--can"),
+        ("ADC(26, atten=ADC.ATTN_11DB)", "--adc"),
+    ],
+)
+def test_a_constant_among_the_arguments_does_not_hide_a_missing_grant(board, call, option):
+    code = f"from machine import *\ntry: {call}\nexcept OSError as error: print(error)"
+    assert f"granted no {call.partition('(')[0]}: use {option}" in board.execute(code)
 
 
 def test_the_first_lines_of_other_boards_examples_run(board):

@@ -1,6 +1,7 @@
 /* machine.ADC: one channel of the app's converter, whose driver is one of lions.drivers. */
 #include "modules/machine/bus_calls.h"
 #include "modules/machine/machine.h"
+#include "modules/machine/settings.h"
 
 #include "runtime/adc_config.h"
 #include "runtime/app.h"
@@ -119,7 +120,7 @@ static const mp_rom_map_elem_t input_methods_table[] = {
     {MP_ROM_QSTR(MP_QSTR_read_uv), MP_ROM_PTR(&read_uv_obj)},
     {MP_ROM_QSTR(MP_QSTR_aread_uv), MP_ROM_PTR(&aread_uv_obj)},
     {MP_ROM_QSTR(MP_QSTR_reference_uv), MP_ROM_PTR(&reference_uv_obj)},
-    {MP_ROM_QSTR(MP_QSTR_ATTN_11DB), MP_ROM_INT(3)},
+    ADC_SETTINGS,
 };
 static MP_DEFINE_CONST_DICT(input_methods, input_methods_table);
 

@@ -7,6 +7,7 @@
 
 #include "modules/machine/bus_calls.h"
 #include "modules/machine/machine.h"
+#include "modules/machine/settings.h"
 #include "modules/machine/spi/spi_callbacks.h"
 
 #include "lib/timer.h"
@@ -14,11 +15,6 @@
 
 #define HZ_MAX 1000000000
 #define TRANSFER_BYTES_MAX (16 << 20)
-
-enum {
-    FIRST_BIT_MSB,
-    FIRST_BIT_LSB,
-};
 
 typedef struct {
     mp_obj_base_t base;
@@ -85,31 +81,19 @@ static mp_obj_t job_result(mp_obj_t self)
     }
     return mp_const_none;
 }
-static MP_DEFINE_CONST_FUN_OBJ_1(job_result_obj, job_result);
 
 static mp_obj_t job_cancel(mp_obj_t self)
 {
     spi_cancel(((job_t *)MP_OBJ_TO_PTR(self))->transfer);
     return mp_const_none;
 }
-static MP_DEFINE_CONST_FUN_OBJ_1(job_cancel_obj, job_cancel);
 
-static mp_uint_t job_ioctl(mp_obj_t self, mp_uint_t request, uintptr_t wanted, int *error)
+static bool job_is_done(mp_obj_t self)
 {
-    bool is_done = spi_is_done(((job_t *)MP_OBJ_TO_PTR(self))->transfer);
-    return answer_poll(request, wanted, is_done ? MP_STREAM_POLL_RD : 0, error);
+    return spi_is_done(((job_t *)MP_OBJ_TO_PTR(self))->transfer);
 }
 
-static const mp_stream_p_t job_protocol = {.ioctl = job_ioctl};
-
-static const mp_rom_map_elem_t job_methods_table[] = {
-    {MP_ROM_QSTR(MP_QSTR_result), MP_ROM_PTR(&job_result_obj)},
-    {MP_ROM_QSTR(MP_QSTR_cancel), MP_ROM_PTR(&job_cancel_obj)},
-};
-static MP_DEFINE_CONST_DICT(job_methods, job_methods_table);
-
-static MP_DEFINE_CONST_OBJ_TYPE(job_type, MP_QSTR_Transfer, MP_TYPE_FLAG_NONE, protocol,
-                                &job_protocol, locals_dict, &job_methods);
+DEFINE_JOB_TYPE(job_type, MP_QSTR_Transfer, job_is_done, job_result, job_cancel);
 
 static bus_t *bus_of(mp_obj_t self)
 {
@@ -222,8 +206,7 @@ static mp_obj_t start(mp_obj_t self, job_t *job)
     }                                                                                              \
     static mp_obj_t bus_a##name(size_t count, const mp_obj_t *arguments, mp_map_t *keywords)       \
     {                                                                                              \
-        return call_frozen(qstr_from_str("lions._wait"), MP_QSTR_finished,                         \
-                           start(arguments[0], name##_job(count - 1, arguments + 1, keywords)));   \
+        return awaitable_of(start(arguments[0], name##_job(count - 1, arguments + 1, keywords)));  \
     }                                                                                              \
     static MP_DEFINE_CONST_FUN_OBJ_KW(name##_obj, 1, bus_##name);                                  \
     static MP_DEFINE_CONST_FUN_OBJ_KW(a##name##_obj, 1, bus_a##name)
@@ -247,12 +230,6 @@ static int granted_select(uint8_t bus, mp_obj_t given)
     return number;
 }
 
-static mp_int_t setting(mp_arg_val_t given, mp_int_t present, mp_int_t least, mp_int_t most,
-                        const char *what)
-{
-    return given.u_obj == MP_OBJ_NULL ? present : within(given.u_obj, least, most, what);
-}
-
 /* What is not given stays as it is. The board's file fixes the pins. */
 static mp_obj_t bus_init(size_t count, const mp_obj_t *arguments, mp_map_t *keywords)
 {
@@ -271,11 +248,12 @@ static mp_obj_t bus_init(size_t count, const mp_obj_t *arguments, mp_map_t *keyw
     mp_arg_parse_all(count - 1, arguments + 1, keywords, MP_ARRAY_SIZE(allowed), allowed, given);
     bus_t *self = bus_of(arguments[0]), changed = *self;
     spi_settings_t *settings = &changed.settings;
-    settings->hz = setting(given[0], settings->hz, SPI_HZ_MIN, HZ_MAX, "baudrate");
-    settings->mode = SPI_POLARITY * setting(given[1], settings->mode >> 1, 0, 1, "polarity") +
-                     SPI_PHASE * setting(given[2], settings->mode & SPI_PHASE, 0, 1, "phase");
-    changed.bits = setting(given[3], changed.bits, 8, 32, "bits");
-    settings->is_lsb_first = setting(given[4], settings->is_lsb_first, 0, 1, "firstbit");
+    settings->hz = setting_within(given[0], settings->hz, SPI_HZ_MIN, HZ_MAX, "baudrate");
+    settings->mode =
+        SPI_POLARITY * setting_within(given[1], settings->mode >> 1, 0, 1, "polarity") +
+        SPI_PHASE * setting_within(given[2], settings->mode & SPI_PHASE, 0, 1, "phase");
+    changed.bits = setting_within(given[3], changed.bits, 8, 32, "bits");
+    settings->is_lsb_first = setting_within(given[4], settings->is_lsb_first, 0, 1, "firstbit");
     if (changed.bits % 8 != 0) {
         mp_raise_ValueError(MP_ERROR_TEXT("bits must be 8, 16, 24 or 32"));
     }
@@ -346,8 +324,7 @@ static const mp_rom_map_elem_t bus_methods_table[] = {
     {MP_ROM_QSTR(MP_QSTR_awrite), MP_ROM_PTR(&awrite_obj)},
     {MP_ROM_QSTR(MP_QSTR_write_readinto), MP_ROM_PTR(&write_readinto_obj)},
     {MP_ROM_QSTR(MP_QSTR_awrite_readinto), MP_ROM_PTR(&awrite_readinto_obj)},
-    {MP_ROM_QSTR(MP_QSTR_MSB), MP_ROM_INT(FIRST_BIT_MSB)},
-    {MP_ROM_QSTR(MP_QSTR_LSB), MP_ROM_INT(FIRST_BIT_LSB)},
+    SPI_SETTINGS,
 };
 static MP_DEFINE_CONST_DICT(bus_methods, bus_methods_table);
 

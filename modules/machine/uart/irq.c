@@ -149,9 +149,7 @@ static mp_obj_t port_irq(size_t count, const mp_obj_t *arguments, mp_map_t *keyw
         mp_raise_ValueError(
             MP_ERROR_TEXT("the triggers are IRQ_RX, IRQ_RXIDLE, IRQ_TXIDLE and IRQ_BREAK"));
     }
-    if (given[0].u_obj != mp_const_none && !mp_obj_is_callable(given[0].u_obj)) {
-        mp_raise_ValueError(MP_ERROR_TEXT("the handler is a function, or None"));
-    }
+    require_handler(given[0].u_obj);
     uart_object_t *self = MP_OBJ_TO_PTR(arguments[0]);
     if (count > 1 || keywords->used > 0) {
         set_handler(self, given[0].u_obj, given[1].u_int);

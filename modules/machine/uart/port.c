@@ -2,6 +2,7 @@
 #include "modules/machine/uart/port.h"
 
 #include "modules/machine/machine.h"
+#include "modules/machine/settings.h"
 #include "runtime/app.h"
 
 #define DEFAULT_BAUD 115200
@@ -53,12 +54,6 @@ static void raise_if_refused(const uart_object_t *wanted, uart_reply_t reply)
     nlr_raise(mp_obj_new_exception_arg1(&mp_type_ValueError, mp_obj_new_str_from_vstr(&text)));
 }
 
-static uint32_t setting(mp_arg_val_t given, uint32_t present, mp_int_t least, mp_int_t most,
-                        const char *name)
-{
-    return given.u_obj == MP_OBJ_NULL ? present : within(given.u_obj, least, most, name);
-}
-
 /* `wanted` has the value of each setting that is left out. A refusal changes nothing. */
 static void configure(uart_object_t *self, uart_object_t wanted, size_t count,
                       const mp_obj_t *arguments, mp_map_t *keywords)
@@ -99,28 +94,31 @@ static void configure(uart_object_t *self, uart_object_t wanted, size_t count,
     mp_arg_val_t given[MP_ARRAY_SIZE(allowed)];
     mp_arg_parse_all(count, arguments, keywords, MP_ARRAY_SIZE(allowed), allowed, given);
     uart_line_t *line = &wanted.line;
-    line->baud = setting(given[BAUD], line->baud, 1, INT32_MAX, "baudrate");
-    line->bits = setting(given[BITS], line->bits, 5, 9, "bits");
+    line->baud = setting_within(given[BAUD], line->baud, 1, INT32_MAX, "baudrate");
+    line->bits = setting_within(given[BITS], line->bits, 5, 9, "bits");
     if (given[PARITY].u_obj == mp_const_none) {
         line->parity = UART_PARITY_NONE;
     } else if (given[PARITY].u_obj != MP_OBJ_NULL) {
         line->parity = UART_PARITY_EVEN + within(given[PARITY].u_obj, 0, 1, "parity, unless None,");
     }
-    line->stop_bits = setting(given[STOP], line->stop_bits, 1, 2, "stop");
-    line->flow = setting(given[FLOW], line->flow, 0, UART_FLOW_CTS | UART_FLOW_RTS, "flow");
-    line->invert = setting(given[INVERT], line->invert, 0,
-                           UART_INVERT_TX | UART_INVERT_RX | UART_INVERT_DIRECTION, "invert");
-    wanted.timeout_ms = setting(given[TIMEOUT], wanted.timeout_ms, 0, INT32_MAX, "timeout");
+    line->stop_bits = setting_within(given[STOP], line->stop_bits, 1, 2, "stop");
+    line->flow = setting_within(given[FLOW], line->flow, 0, UART_FLOW_CTS | UART_FLOW_RTS, "flow");
+    line->invert =
+        setting_within(given[INVERT], line->invert, 0,
+                       UART_INVERT_TX | UART_INVERT_RX | UART_INVERT_DIRECTION, "invert");
+    wanted.timeout_ms = setting_within(given[TIMEOUT], wanted.timeout_ms, 0, INT32_MAX, "timeout");
     wanted.timeout_char_ms =
-        setting(given[GAP], wanted.timeout_char_ms, 0, INT32_MAX, "timeout_char");
-    line->input_bytes = setting(given[RXBUF], line->input_bytes, 0, UART_RING_BYTES, "rxbuf");
+        setting_within(given[GAP], wanted.timeout_char_ms, 0, INT32_MAX, "timeout_char");
+    line->input_bytes =
+        setting_within(given[RXBUF], line->input_bytes, 0, UART_RING_BYTES, "rxbuf");
     line->input_bytes = MAX(line->input_bytes, UART_INPUT_BYTES_MIN);
-    setting(given[TXBUF], 0, 0, UART_RING_BYTES, "txbuf"); /* Output always has the whole ring. */
-    line->rs485 = setting(given[RS485], line->rs485, 0, 1, "rs485");
-    line->idle_us =
-        given[IDLE].u_obj == mp_const_none
-            ? 0
-            : setting(given[IDLE], line->idle_us, UART_IDLE_US_MIN, UART_IDLE_US_MAX, "idle_us");
+    setting_within(given[TXBUF], 0, 0, UART_RING_BYTES,
+                   "txbuf"); /* Output always has the whole ring. */
+    line->rs485 = setting_within(given[RS485], line->rs485, 0, 1, "rs485");
+    line->idle_us = given[IDLE].u_obj == mp_const_none
+                        ? 0
+                        : setting_within(given[IDLE], line->idle_us, UART_IDLE_US_MIN,
+                                         UART_IDLE_US_MAX, "idle_us");
 
     uart_drain(self); /* What was written goes out as the line was then. */
     raise_if_refused(&wanted, uart_open(self->port, line));
@@ -238,11 +236,7 @@ static const mp_rom_map_elem_t port_methods_table[] = {
     {MP_ROM_QSTR(MP_QSTR_sendbreak), MP_ROM_PTR(&uart_sendbreak_obj)},
     {MP_ROM_QSTR(MP_QSTR_irq), MP_ROM_PTR(&uart_irq_obj)},
     {MP_ROM_QSTR(MP_QSTR_errors), MP_ROM_PTR(&errors_obj)},
-    {MP_ROM_QSTR(MP_QSTR_CTS), MP_ROM_INT(UART_FLOW_CTS)},
-    {MP_ROM_QSTR(MP_QSTR_RTS), MP_ROM_INT(UART_FLOW_RTS)},
-    {MP_ROM_QSTR(MP_QSTR_INV_TX), MP_ROM_INT(UART_INVERT_TX)},
-    {MP_ROM_QSTR(MP_QSTR_INV_RX), MP_ROM_INT(UART_INVERT_RX)},
-    {MP_ROM_QSTR(MP_QSTR_INV_DIRECTION), MP_ROM_INT(UART_INVERT_DIRECTION)},
+    UART_SETTINGS,
     {MP_ROM_QSTR(MP_QSTR_IRQ_RX), MP_ROM_INT(UART_IRQ_RX)},
     {MP_ROM_QSTR(MP_QSTR_IRQ_RXIDLE), MP_ROM_INT(UART_IRQ_RXIDLE)},
     {MP_ROM_QSTR(MP_QSTR_IRQ_TXIDLE), MP_ROM_INT(UART_IRQ_TXIDLE)},
