@@ -174,6 +174,49 @@ def test_a_callback_waits_for_a_frame_that_it_would_block(flash):
     assert flash.execute(code) == "True\n"
 
 
+def test_callbacks_run_while_another_thread_makes_frames(flash):
+    code = """
+        import _thread, micropython
+        other, heard = machine.SPI(1, select=1), []
+        finished = _thread.allocate_lock()
+        def make_frames():
+            for _ in range(200):
+                cs(0)
+                if not heard:
+                    micropython.schedule(heard.append, "ran")
+                    heard.append("asked")
+                spi.write(b"\\5")
+                if "ran" in heard:
+                    heard.append("in a frame")
+                    break
+                cs(1)
+            cs(1)
+            finished.release()
+        finished.acquire()
+        _thread.start_new_thread(make_frames, ())
+        finished.acquire()
+        print(heard[-1])
+    """
+    assert flash.execute(code) == "in a frame\n"
+
+
+def test_threads_that_name_their_selects_take_turns_by_frames(flash):
+    code = r"""
+        import _thread
+        spi.init(select=0)
+        loop, loop_cs, echoes = machine.SPI(1, select=1), machine.Pin(13, machine.Pin.OUT), []
+        def echo():
+            for byte in range(10):
+                loop_cs(0); echoes.append(loop.read(1, byte) + loop.read(1, byte)); loop_cs(1)
+        _thread.start_new_thread(echo, ())
+        identities = set()
+        while len(echoes) < 10:
+            identities.add(ask(b"\x9f", 3).hex())
+        print(identities, echoes == [bytes([byte, byte]) for byte in range(10)])
+    """
+    assert flash.execute(code) == "{'ef4015'} True\n"
+
+
 @pytest.mark.long
 def test_a_pin_that_is_left_low_does_not_stop_callbacks(flash):
     flash.execute("import micropython; other, ran = machine.SPI(1, select=1), []")
