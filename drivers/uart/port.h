@@ -406,7 +406,7 @@ static void port_start(void)
         close_port();
         return;
     }
-    count_down(); /* for the byte that the last life may have lost */
+    count_down(); /* for the byte that the restart may have lost */
     state->idle_at_ns = timer_now_ns() + line->idle_us * NS_PER_US;
     chip_set_rts(rts_now(status->is_sending));
     drive_direction(status->is_sending);

@@ -269,3 +269,39 @@ def test_random_reads_and_writes_keep_the_order_round_the_rings(run):
             assert got == pattern[:size]
         assert uart.errors()["overruns"] == 0
     """)
+
+
+@pytest.mark.long
+def test_messages_stay_whole_when_threads_fill_the_buffer(run, far):
+    run.begin("""
+        import _thread
+        uart, done = UART(1), []
+        def send(message):
+            for _ in range(3):
+                uart.write(message)
+            done.append(message)
+        for letter in b"abc":
+            _thread.start_new_thread(send, (bytes([letter]) * 7001,))
+        until(lambda: len(done) == 3)
+    """)
+    messages = [bytes(sorted(set(far.read(7001)))) for _ in range(9)]
+    run.finish()
+    assert sorted(messages) == [b"a"] * 3 + [b"b"] * 3 + [b"c"] * 3
+
+
+@pytest.mark.long
+def test_a_cancelled_write_sends_all_of_its_message_or_none(run, far):
+    run.begin("""
+        async def main():
+            uart.write(b"a" * 32_000)
+            task = asyncio.create_task(uart.awrite(b"b" * 16_384))
+            for _ in range(5):
+                await asyncio.sleep(0)
+            task.cancel()
+            await asyncio.sleep(0)
+            uart.write(".")
+        uart = UART(1)
+        asyncio.run(main())
+    """)
+    assert far.read_until(b".").count(b"b") in (0, 16_384)
+    run.finish()

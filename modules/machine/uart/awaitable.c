@@ -24,7 +24,7 @@ static bool can_step(const job_t *job)
         return true; /* to raise */
     }
     return job->verb == READ_FRAME ? uart_frame_bytes(port) > 0
-           : job->verb == WRITE    ? uart_room(port) > 0
+           : job->verb == WRITE    ? uart_has_room_for(port, job->bytes - job->sent)
                                    : uart_has_sent_all(port);
 }
 

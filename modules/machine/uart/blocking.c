@@ -136,12 +136,12 @@ static mp_obj_t port_readframe(size_t count, const mp_obj_t *arguments, mp_map_t
 }
 MP_DEFINE_CONST_FUN_OBJ_KW(uart_readframe_obj, 1, port_readframe);
 
-static bool await_room(mp_obj_t self, size_t sent)
+static bool await_room(mp_obj_t self, size_t sent, size_t left)
 {
     const uart_object_t *uart = MP_OBJ_TO_PTR(self);
     uint64_t patience_ms =
         sent > 0 && uart->timeout_char_ms > 0 ? uart->timeout_char_ms : uart->timeout_ms;
-    for (uart_progress_t progress = {0}; uart_room(uart_if_open(self)->port) == 0;) {
+    for (uart_progress_t progress = {0}; !uart_has_room_for(uart_if_open(self)->port, left);) {
         if (uart_is_stalled(uart->port, &progress, patience_ms * NS_PER_MS)) {
             return false;
         }
@@ -170,7 +170,7 @@ static mp_obj_t port_write(size_t count, const mp_obj_t *arguments)
     mp_get_buffer_raise(arguments[1], &data, MP_BUFFER_READ);
     start = MIN(start, data.len);
     limit = MIN(limit, data.len - start);
-    while (sent < limit && await_room(arguments[0], sent)) {
+    while (sent < limit && await_room(arguments[0], sent, limit - sent)) {
         sent += uart_put_buffer(self, arguments[1], start + sent, start + limit);
     }
     return sent > 0 || limit == 0 ? mp_obj_new_int_from_uint(sent) : mp_const_none;
@@ -217,7 +217,7 @@ static mp_uint_t stream_read(mp_obj_t self, void *to, mp_uint_t bytes, int *erro
 
 static mp_uint_t stream_write(mp_obj_t self, const void *from, mp_uint_t bytes, int *error)
 {
-    if (bytes > 0 && !await_room(self, 0)) {
+    if (bytes > 0 && !await_room(self, 0, bytes)) {
         return stream_result(-EAGAIN, error);
     }
     return uart_write(uart_if_open(self)->port, from, bytes);
@@ -234,7 +234,7 @@ static mp_uint_t stream_ioctl(mp_obj_t self, mp_uint_t request, uintptr_t wanted
         return 0;
     }
     unsigned ready = (uart_available(port) > 0 ? MP_STREAM_POLL_RD : 0) |
-                     (uart_room(port) > 0 ? MP_STREAM_POLL_WR : 0);
+                     (uart_has_room_for(port, NO_LIMIT) ? MP_STREAM_POLL_WR : 0);
     return answer_poll(request, wanted, port->status->is_open ? ready : MP_STREAM_POLL_NVAL, error);
 }
 

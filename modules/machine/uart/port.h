@@ -46,6 +46,15 @@ MP_DECLARE_CONST_FUN_OBJ_2(uart_awrite_obj);
 MP_DECLARE_CONST_FUN_OBJ_1(uart_aflush_obj);
 MP_DECLARE_CONST_FUN_OBJ_KW(uart_irq_obj);
 
+/*
+ * A write waits until it fits whole, so that another thread's, task's or callback's cannot land in
+ * its middle. Half of the ring is the most to wait for, since the driver signals when that is free.
+ */
+static inline bool uart_has_room_for(const uart_port_t *port, size_t bytes)
+{
+    return uart_room(port) >= MIN(bytes, UART_RING_BYTES / 2);
+}
+
 /* These never wait. The first returns None if no frame is whole. */
 mp_obj_t uart_take_frame(const uart_object_t *self);
 size_t uart_put_buffer(const uart_object_t *self, mp_obj_t buffer, size_t start, size_t end);
