@@ -7,6 +7,7 @@
 
 #include "lib/bundle.h"
 #include "micropython-port/module.h"
+#include "micropython-port/threads.h"
 #include "runtime/app.h"
 #include "runtime/fs/path.h"
 #include "runtime/fs/rom.h"
@@ -16,6 +17,9 @@
 
 /* The file system last seen to have no overlay. An app that never writes asks it only once. */
 static const void *known_to_have_none;
+
+/* Each use is several calls of a file system. Threads also share the draft, and what is known. */
+#define CLAIM_OVERLAY() CLAIM_FOR_BLOCK(threads_exist ? &known_to_have_none : NULL)
 
 void overlay_note_change(void)
 {
@@ -104,6 +108,7 @@ static mp_import_stat_t kind_written(const char *plain, size_t bytes)
     if (root == NULL || root->obj == known_to_have_none) {
         return MP_IMPORT_STAT_NO_EXIST;
     }
+    CLAIM_OVERLAY();
     mp_import_stat_t kind = kind_at(plain, bytes);
     if (kind == MP_IMPORT_STAT_NO_EXIST && kind_at("", 0) == MP_IMPORT_STAT_NO_EXIST) {
         known_to_have_none = root->obj;
@@ -185,6 +190,7 @@ mp_obj_t overlay_place(mp_obj_t path, overlay_use_t use)
     }
     char plain[PATH_BYTES_MAX + 1];
     int resolved = resolve(plain, path);
+    CLAIM_OVERLAY(); /* only now, since another thread may change the current folder meanwhile */
     if (resolved < 0 && use == OVERLAY_READ) {
         return path;
     }

@@ -80,6 +80,7 @@ static bool writes_unchanged(const text_file_t *self)
 static void write_text(void *object, const byte *text, size_t bytes)
 {
     text_file_t *self = object;
+    CLAIM_SIDE(self->binary, output);
     bool flushes = must_flush(self, text, bytes);
     if (writes_unchanged(self) && codec_utf8_bytes(text, bytes) == bytes) {
         write_bytes(self, text, bytes, flushes);
@@ -139,6 +140,7 @@ static mp_uint_t text_read_stream(mp_obj_t self, void *data, mp_uint_t bytes, in
 static mp_off_t text_seek(text_file_t *self, struct mp_stream_seek_t seek)
 {
     binary_t *binary = binary_of(self);
+    CLAIM_SIDE(binary, input);
     mp_off_t place = binary_seek(binary, seek.offset, seek.whence);
     if (seek.offset == 0 && seek.whence == MP_SEEK_CUR) {
         return place;

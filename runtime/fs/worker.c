@@ -141,13 +141,14 @@ static void cancel_up_to(const job_t *job)
             found = found->next;
         }
         for (job_t *each = worker->first; found != NULL && each != job->next; each = each->next) {
-            each->cancelled = true;
+            each->cancelled |= each == job || !each->has_waiter;
         }
     }
 }
 
 void worker_finish(job_t *job)
 {
+    job->has_waiter = true;
     while (!job->done) {
         if (events_is_interrupted()) {
             cancel_up_to(job);

@@ -16,8 +16,9 @@ typedef struct job {
     ssize_t result;
     uint64_t submitted_ns;
     bool done;
-    bool cancelled; /* a hint, which only a job that may wait long heeds */
-    bool detached;  /* from malloc, and freed when done, because nobody waits for it */
+    bool cancelled;  /* a hint, which only a job that may wait long heeds */
+    bool detached;   /* from malloc, and freed when done, because nobody waits for it */
+    bool has_waiter; /* in worker_finish */
 } job_t;
 
 /* NULL if there are too many, or there is no memory. */
@@ -29,7 +30,10 @@ void worker_release(worker_t *worker);
 /* If the worker is idle, the job starts at once, and often ends before this returns. */
 void worker_submit(worker_t *worker, job_t *job);
 
-/* Blocks the caller until the job is done. An interruption, such as Ctrl-C, cancels the job. */
+/*
+ * Blocks the caller until the job is done. An interruption, such as Ctrl-C, cancels the job and
+ * those before it, apart from any for which another caller is blocked.
+ */
 void worker_finish(job_t *job);
 
 /* Makes a job of the call, and finishes it. With no worker, `run` must never pause. */

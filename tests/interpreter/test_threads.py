@@ -61,12 +61,13 @@ MODULES = {
     "ping.py": "import time\ntime.sleep(0)\nimport pong\nVALUE = 2",
     "pong.py": "import time\ntime.sleep(0)\nimport ping\nVALUE = 3",
 }
+OWN_FILES = {f"own/{letter}.txt": letter * 3000 for letter in "abc"}
 
 
 @pytest.fixture(scope="module")
 def files(tmp_path_factory):
     folder = make_certificates(tmp_path_factory.mktemp("threads"))
-    return write_files(folder, {"system.toml": SYSTEM, "helpers.py": HELPERS} | MODULES)
+    return write_files(folder, {"system.toml": SYSTEM, "helpers.py": HELPERS} | MODULES | OWN_FILES)
 
 
 @pytest.fixture(scope="module")
@@ -310,6 +311,51 @@ def test_threads_share_a_file(board, place):
     assert board.value("{line.split()[2] for line in lines}") == {"x" * 200}
 
 
+def test_threads_write_one_byte_order_mark(board):
+    board.execute("""
+        with open("/fat/wide", "w", encoding="utf-16") as file:
+            together(*[lambda: file.write("a" * 70_000)] * 3)
+        with open("/fat/wide", encoding="utf-16") as file:
+            text = file.read()
+    """)
+    assert board.value("len(text), set(text)") == (210_000, {"a"})
+
+
+def test_threads_change_the_apps_own_files_at_once(board):
+    """Each is first copied to the disk, into folders that none of the threads finds there."""
+    board.execute("""
+        def append(letter):
+            with open(f"own/{letter}.txt", "a") as file:
+                file.write("!")
+            return open(f"own/{letter}.txt").read() == letter * 3000 + "!"
+        results = [begin(append, letter) for letter in "abc"]
+    """)
+    assert board.value("[repr(each()) for each in results]") == ["True"] * 3
+
+
+def test_ctrl_c_does_not_cancel_the_file_call_of_another_thread(board):
+    answering = threading.Event()
+    with MockServer({"text": b"one\ntwo\n"}) as server:
+        board.execute(f"import lions.fs; lions.fs.mount_nfs('{server.url(3)}', '/nfs')")
+        board.execute("file = open('/nfs/text')")
+        server.alter = lambda results: answering.wait(PATIENCE_S) and results
+        board.begin("""
+            def interrupt():
+                _thread.interrupt_main()
+                let_others_run()
+                print("sent")
+            reading = begin(file.readline)
+            let_others_run()
+            try:
+                begin(interrupt), open("/nfs/text")
+            except KeyboardInterrupt:
+                print(repr(reading()))
+        """)
+        board.console.expect("sent\n")
+        answering.set()
+        assert board.finish() == "'one\\n'\n"
+
+
 def test_others_run_while_a_server_is_slow_and_a_reset_does_not_wait(board):
     answering = threading.Event()
     with MockServer({"text": b"one\ntwo\n"}) as server:
@@ -454,7 +500,9 @@ def test_the_count_of_threads_has_a_limit(kernel, tmp_path):
             print(threading.active_count(), error)
     """
     system = '[apps.main]\nsource = "."\nheap = "48MiB"\n'
-    with Run("run", write_files(tmp_path, {"system.toml": system, "main.py": main}), *kernel) as run:
+    with Run(
+        "run", write_files(tmp_path, {"system.toml": system, "main.py": main}), *kernel
+    ) as run:
         run.console.expect("257 can't start new thread: an app can have only 256 threads")
 
 
