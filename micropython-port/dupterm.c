@@ -167,22 +167,18 @@ static mp_uint_t readiness(mp_obj_t stream)
     return ready;
 }
 
-/* A stream that is watched may be one that blocks. */
-static bool may_have_input(const terminal_t *terminal)
-{
-    return terminal->stream != MP_OBJ_NULL && !terminal->is_reading && !terminal->has_ended &&
-           keyboard_has_room() && (!terminal->is_watched || readiness(terminal->stream) != 0);
-}
-
+/* A stream that is watched may be one that blocks. Even its poll may lead back here. */
 static bool take_byte(terminal_t *terminal)
 {
-    if (!may_have_input(terminal)) {
+    mp_obj_t stream = terminal->stream;
+    if (stream == MP_OBJ_NULL || terminal->is_reading || terminal->has_ended ||
+        !keyboard_has_room()) {
         return false;
     }
-    mp_obj_t stream = terminal->stream;
     int byte = NO_INPUT;
     terminal->is_reading = true;
-    mp_obj_t failure = attempt(read_byte, stream, &byte);
+    bool may_have_input = !terminal->is_watched || readiness(stream) != 0;
+    mp_obj_t failure = may_have_input ? attempt(read_byte, stream, &byte) : MP_OBJ_NULL;
     terminal->is_reading = false;
     if (failure != MP_OBJ_NULL) {
         detach(terminal, stream, "Exception in read() method", failure);

@@ -101,6 +101,20 @@ def test_awkward_streams_and_arguments_do_no_harm(board):
     assert board.execute(code) == "a.b ValueError ValueError OSError OSError"
 
 
+def test_a_terminal_may_be_a_layer_over_the_console(board):
+    """To ask the layer for input asks the console, which asks its terminals."""
+    code = """
+        import os, select, ssl, sys
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        context.verify_mode = ssl.CERT_NONE
+        os.dupterm(context.wrap_socket(sys.stdin.buffer, do_handshake_on_connect=False))
+        ready = select.select([sys.stdin], [], [], 0)[0]
+        os.dupterm(None)
+    """
+    board.execute(code)
+    assert board.value("ready") == []
+
+
 def test_a_socket_is_a_terminal_with_ctrl_c(board):
     board.begin(LISTEN + "print('listening'); os.dupterm(listener.accept()[0])")
     board.console.expect("listening")
