@@ -79,6 +79,13 @@ SERVED = {
         {f"flat-1.0/{name}": RUNS_ON_THE_HOST for name in ("setup.py", "flat.py", "tests/a.py")}
     ),
     "/bare-1.0.tar.gz": tarred({"bare-1.0/setup.py": RUNS_ON_THE_HOST, "bare-1.0/README": ""}),
+    "/odd-1.0.tar.gz": tarred(
+        {
+            "odd-1.0/odd.py": "",
+            "odd-1.0/odd.egg-info/top_level.txt/a": "",
+            "odd-1.0/odd.egg-info/requires.txt/a": "",
+        }
+    ),
     "/linked-1.0.tar.gz": tarred({"linked-1.0/linked/a.py": "", "linked-1.0/linked/b.py": None}),
     "/icons.zip": zipped({"icons-2/a.svg": "<svg/>" * 500, "icons-2/.DS_Store": ""}),
     "/meter/package.json": LISTING,
@@ -165,8 +172,8 @@ def test_each_kind_is_fetched_once_and_put_in_its_place(server, read, tmp_path, 
 def test_a_release_with_no_wheel_gives_the_modules_of_its_source(server, read, capfd):
     pinned = f'{{ pypi = "Listed==1.0", sha256 = "{sha256(SERVED["/listed-1.0.tar.gz"])}" }}'
     part = '{ pypi = "listed==1.0", part = "code/scripts" }'
-    files = read(pinned, part, '"flat==1.0"', '"old==1.0"')
-    assert files == ["lib/flat.py", "lib/listed/a.py", "lib/old.py", "lib/scripts/b.py"]
+    files = read(pinned, part, '"flat==1.0"', '"odd==1.0"', '"old==1.0"')
+    assert files == [f"lib/{name}.py" for name in ("flat", "listed/a", "odd", "old", "scripts/b")]
     assert re.findall(r"asks for (.*):", capfd.readouterr().err) == ["needed"] * 2
 
 

@@ -60,9 +60,9 @@ def needs_of_wheel(wheel: Path) -> list[str]:
 
 
 def _record_of_setuptools(source: Path, name: str) -> Path | None:
-    return min(source.glob(f"*.egg-info/{name}"), default=None) or min(
-        source.glob(f"*/*.egg-info/{name}"), default=None
-    )
+    patterns = (f"*.egg-info/{name}", f"*/*.egg-info/{name}")
+    found = (path for pattern in patterns for path in sorted(source.glob(pattern)))
+    return next(filter(Path.is_file, found), None)
 
 
 def needs_of_source(source: Path) -> list[str]:
