@@ -126,8 +126,8 @@ static mp_obj_t socket_accept(mp_obj_t self)
         result = net_tcp_accept(tcp_socket_of(self), &connection->socket);
     } while (should_retry(&patience, &result));
     raise_if_negative(result);
-    net_socket_tell(
-        socket_of(self)); /* Its callback is called for as long as it takes something. */
+    /* Its callback is called for as long as it takes something. */
+    net_socket_tell(socket_of(self));
     mp_obj_t items[] = {connection,
                         socket_format_address(&connection->socket->peer, connection->socket->ipv6)};
     if (net_sockets_are_running_out()) {
