@@ -69,12 +69,17 @@ def _check_bus(board: Board, bus: int) -> None:
 
 
 def _can_make(device: Device, bitrate: int) -> bool:
+    """It rounds as services/can/timing.h does, which could not start with any other rate."""
     most_quanta = 1 + HEADER.number("CAN_TSEG1_MAX") + HEADER.number("CAN_TSEG2_MAX")
-    tolerance = bitrate // HEADER.number("CAN_RATE_TOLERANCE")
-    return any(
-        abs(device.settings["clock_hz"] // (prescaler * quanta) - bitrate) <= tolerance
-        for prescaler in range(1, HEADER.number("CAN_PRESCALER_MAX") + 1)
+    clock, tolerance = device.settings["clock_hz"], bitrate // HEADER.number("CAN_RATE_TOLERANCE")
+    prescalers = {
+        quanta: (clock + bitrate * quanta // 2) // (bitrate * quanta)
         for quanta in range(HEADER.number("CAN_QUANTA_MIN"), most_quanta + 1)
+    }
+    return any(
+        abs(clock // (prescaler * quanta) - bitrate) <= tolerance
+        for quanta, prescaler in prescalers.items()
+        if 1 <= prescaler <= HEADER.number("CAN_PRESCALER_MAX")
     )
 
 

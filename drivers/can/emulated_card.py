@@ -55,9 +55,7 @@ class EmulatedCard:
                 self._changed.notify_all()
             elif not self._has_complained:
                 self._has_complained = True
-                say(
-                    f"{self._name} is {BACKLOG_FRAMES:,} frames behind its bus, and loses further ones"
-                )
+                say(f"{self._name} is {BACKLOG_FRAMES:,} frames behind its bus, and loses the rest")
 
     def has_all_within(self, seconds: float) -> bool:
         """Wait until what has been offered has reached the controller, or has found it stopped."""

@@ -15,8 +15,7 @@ enum {
 
 #define PASS_THROUGH_WITHOUT_WAITS 0x80808080U
 #define INTERRUPT_FROM_CONTROLLER 0x2000U
-#define DIVIDER_WITH_TRANSCEIVER 0x47U /* and the crystal's clock passed on, for further channels  \
-                                        */
+#define DIVIDER_WITH_TRANSCEIVER 0x47U /* and the crystal's clock passed on to other channels */
 #define OUTPUTS_PUSH_PULL 0xdaU
 
 static uint8_t read_register(uint32_t offset)

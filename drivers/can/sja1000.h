@@ -146,20 +146,22 @@ static void begin_sending(void)
     if (number == state->begun) {
         return;
     }
-    bool may_send = can_mode_sends(state->mode) && report->errors.state != CAN_BUS_OFF &&
-                    orders->withdraw != number;
-    if (may_send && state->mode == CAN_MODE_SLEEP) {
-        write_register(MODE, mode_bits(CAN_MODE_NORMAL));
-    }
-    if (may_send) {
-        write_frame(&orders->frame);
-    }
-    state->is_commanded = false;
-    state->begun = number;
-    if (!may_send) {
-        finish(CAN_WITHDRAWN);
+    if (!can_mode_sends(state->mode) || report->errors.state == CAN_BUS_OFF ||
+        orders->withdraw == number) {
+        /* One step, since a controller that is off would never finish a frame that had begun. */
+        STEP_STORE(&state->begun, number);
+        STEP_STORE(&report->outcome, CAN_WITHDRAWN);
+        STEP_STORE(&report->finished, number);
+        step_commit();
+        has_news = true;
         return;
     }
+    if (state->mode == CAN_MODE_SLEEP) {
+        write_register(MODE, mode_bits(CAN_MODE_NORMAL));
+    }
+    write_frame(&orders->frame);
+    state->is_commanded = false;
+    state->begun = number;
     uint8_t status = command(COMMAND_SEND);
     state->is_commanded = true;
     follow_sending(status);

@@ -43,6 +43,7 @@ static state_t *state;
 static struct can_orders *orders;
 static const struct can_report *report;
 static uint32_t next_turn;
+static uint32_t answered; /* the driver's, from before its frames were last taken */
 static uint64_t clients_to_wake;
 static bool must_wake_driver;
 
@@ -97,33 +98,39 @@ static uint32_t rank_of(uint32_t id)
  * The client's most urgent frame, and of equals the oldest. Those that it adds during the search
  * are left out, or one could overtake an earlier one in a slot that had been passed.
  */
-static source_t most_urgent(uint32_t index, uint32_t *best_rank)
+static source_t most_urgent(uint32_t index)
 {
     const can_connection_t *client = &config->clients[index];
-    uint32_t last_order = client->requests->last_order, best_order = 0;
+    uint32_t last_order = client->requests->last_order, best_order = 0, best_rank = UINT32_MAX;
     source_t best = {index, NO_SLOT, 0};
-    *best_rank = UINT32_MAX;
     for (uint32_t number = 0; state->members[index].is_open && number < CAN_SLOTS; number++) {
         const volatile can_slot_t *slot = &client->requests->slots[number];
         uint32_t count = slot->count;
         uint32_t order = slot->order, rank = rank_of(slot->frame.id);
         if (count != client->news->finished[number] && !can_is_before(last_order, order) &&
-            (rank < *best_rank || (rank == *best_rank && can_is_before(order, best_order)))) {
+            (rank < best_rank || (rank == best_rank && can_is_before(order, best_order)))) {
             best = (source_t){index, number, count};
-            *best_rank = rank;
+            best_rank = rank;
             best_order = order;
         }
     }
     return best;
 }
 
-/* Copies the frame, checks the copy, and sends it or says why not. */
-static void take(source_t source)
+/* Returns whether the client may send the copy. */
+static bool copy_frame(source_t source, can_frame_t *copy)
 {
     const can_connection_t *client = &config->clients[source.client];
-    can_frame_t frame = *(volatile can_frame_t *)&client->requests->slots[source.slot].frame;
-    if (!can_is_well_formed(&frame) ||
-        !can_matches(client->grant->send, client->grant->send_count, frame.id)) {
+    *copy = *(volatile can_frame_t *)&client->requests->slots[source.slot].frame;
+    return can_is_well_formed(copy) &&
+           can_matches(client->grant->send, client->grant->send_count, copy->id);
+}
+
+/* Sends the frame, or says why not. */
+static void take(source_t source)
+{
+    can_frame_t frame;
+    if (!copy_frame(source, &frame)) {
         finish(source, CAN_REFUSED);
         return;
     }
@@ -150,10 +157,10 @@ static void take(source_t source)
 /* The bound gives every client a turn for each of its slots. A later frame brings a signal. */
 static void take_turns(void)
 {
-    uint32_t rank, clients = config->client_count, idle = 0;
+    uint32_t clients = config->client_count, idle = 0;
     for (uint32_t left = clients * CAN_SLOTS; left > 0 && idle < clients && !state->is_busy;
          left--) {
-        source_t source = most_urgent(next_turn, &rank);
+        source_t source = most_urgent(next_turn);
         next_turn = (next_turn + 1) % clients;
         idle = source.slot == NO_SLOT ? idle + 1 : 0;
         if (source.slot != NO_SLOT) {
@@ -167,9 +174,10 @@ static void give_way_if_overtaken(void)
 {
     for (uint32_t index = 0; orders->give_way != orders->number && index < config->client_count;
          index++) {
-        uint32_t rank;
-        most_urgent(index, &rank);
-        if (rank < rank_of(orders->frame.id)) {
+        source_t source = most_urgent(index);
+        can_frame_t frame;
+        if (source.slot != NO_SLOT && copy_frame(source, &frame) &&
+            rank_of(frame.id) < rank_of(orders->frame.id)) {
             orders->give_way = orders->number;
             must_wake_driver = true;
         }
@@ -190,9 +198,10 @@ static void hear_outcome(void)
     finish(source, outcome);
 }
 
-/* The tail is read first, so that an answer from the bus never comes before its question. */
+/* The tail is read before the outcome, so that no answer from the bus precedes its question. */
 static void hear_driver(void)
 {
+    answered = report->answered;
     uint32_t tail = report->tail, overruns = report->overruns;
     if (state->is_busy && report->finished == orders->number) {
         hear_outcome();
@@ -222,7 +231,6 @@ static void publish(uint32_t client)
 {
     struct can_news *news = config->clients[client].news;
     const can_errors_t *errors = &report->errors;
-    uint32_t answered = report->answered;
     update(&news->errors.transmit, errors->transmit);
     update(&news->errors.receive, errors->receive);
     bool matters = update(&news->errors.state, errors->state);
@@ -382,7 +390,7 @@ microkit_msginfo protected(microkit_channel channel, microkit_msginfo request)
         if (config->clients[index].channel == channel) {
             answer = serve_call(index, label, word);
             struct can_news *news = config->clients[index].news;
-            news->answered = report->answered;
+            news->answered = answered;
             news->asked = ++orders->asked;
             must_wake_driver = true;
         }
