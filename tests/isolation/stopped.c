@@ -28,6 +28,7 @@ static int memory;
 // clang-format off
 void microkit_notify(microkit_channel channel) { (void)channel; }
 void microkit_mr_set(uint8_t index, seL4_Word value) { (void)index; (void)value; }
+seL4_Word microkit_mr_get(uint8_t index) { (void)index; return 0; }
 microkit_msginfo microkit_ppcall(microkit_channel channel, microkit_msginfo request)
 { (void)channel; (void)request; abort(); }
 // clang-format on
