@@ -4,7 +4,9 @@
 #include "lib/pci_config.h"
 #include "lib/pd.h"
 
-enum { PCI_PREPARE };
+enum {
+    PCI_PREPARE
+};
 
 /*
  * Returns once the caller's card answers at its BARs and may interrupt. Call it first. The card is

@@ -18,7 +18,7 @@ can_bus_t *can_find(uint32_t number);
 int can_open(can_bus_t *bus, const can_settings_t *settings);
 void can_close(can_bus_t *bus);
 
-/* Withdraws the app's frames, and ends a bus-off. */
+/* Withdraws the app's frames, and ends a bus-off unless the app may only listen. */
 void can_restart(can_bus_t *bus);
 
 /* Has bus->news->errors brought up to date. */

@@ -318,6 +318,14 @@ static void cancel_all(uint32_t client)
     }
 }
 
+/* One that only listens must not undo the controller's defence of the bus against its own faults.
+ */
+static bool may_end_bus_off(uint32_t client)
+{
+    const can_grant_t *grant = config->clients[client].grant;
+    return grant->send_count > 0 || grant->may_configure;
+}
+
 /* A client that may not configure the bus joins it as it is, but must expect its rate. */
 static uint64_t open_for(uint32_t client)
 {
@@ -341,7 +349,7 @@ static uint64_t open_for(uint32_t client)
     STEP_STORE(&state->members[client].is_open, true);
     step_commit();
     cancel_all(client);
-    configure(true);
+    configure(may_end_bus_off(client));
     return 0;
 }
 
@@ -368,7 +376,7 @@ static uint64_t serve_call(uint32_t client, uint64_t label, uint64_t word)
         close_for(client);
     } else if (label == CAN_RESTART && member->is_open) {
         cancel_all(client);
-        configure(true);
+        configure(may_end_bus_off(client));
     } else if (label == CAN_CANCEL && word < CAN_SLOTS) {
         cancel(client, word);
     } else if (label == CAN_SET_FILTERS && member->is_open && word <= CAN_FILTERS_MAX) {

@@ -24,6 +24,7 @@ nfs = {{ url = "nfs://host/a", mount = "/a" }}
 i2c = {{ addresses = [] }}
 spi = {{ selects = [0] }}
 can = {{ receive = [] }}
+uart = {{}}
 adc = {{ chip = "mcp3008" }}
 gpio = {{ pins = [] }}
 pwm = {{ pins = [] }}

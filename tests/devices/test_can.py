@@ -224,6 +224,45 @@ def test_deinit_ends_the_tasks_that_wait(run):
     assert errors == ["EINVAL"] + ["ECONNABORTED"] * 17
 
 
+def test_ctrl_c_takes_back_the_frame_that_a_call_waits_for(run):
+    run.execute(SILENCE)
+    run.begin("""
+        try:
+            print("waits")
+            one.send(1, b"", timeout_ms=None)
+        except KeyboardInterrupt:
+            pass
+    """)
+    run.console.expect("waits")
+    run.type("\x03")
+    run.finish()
+    assert run.value("one.get_counters()[5]") == 0
+
+
+def test_two_threads_wait_for_frames(run):
+    run.execute("""
+        import _thread
+        got = []
+        for _ in range(2):
+            _thread.start_new_thread(lambda: got.extend(heard(two, 5)), ())
+        for number in range(10):
+            one.send(number, b"", timeout_ms=None)
+        until(lambda: len(got) == 10)
+    """)
+    assert run.value("sorted(each[0] for each in got)") == list(range(10))
+
+
+def test_a_subclass_is_polled(run):
+    run.execute("""
+        import select
+        class Own(CAN):
+            def __init__(self): super().__init__(1, 500_000)
+        own, poller = Own(), select.poll()
+        poller.register(own)
+    """)
+    assert run.value("poller.poll(0) == [(own, select.POLLOUT)]")
+
+
 def test_poll(run):
     run.execute("import select; poller = select.poll(); poller.register(two, select.POLLIN)")
     assert run.value("poller.poll(0)") == []

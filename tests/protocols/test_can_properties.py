@@ -16,7 +16,7 @@ from tests.support.can import (
 from tests.support.modelled import Modelled
 from tests.support.seeds import seeded
 from tests.support.tiers import rounds
-from tests.support.wired import graph_of
+from tests.support.wired import Memory, graph_of
 
 SYSTEM = """
     [apps.a]
@@ -205,6 +205,26 @@ def test_a_frame_gives_way_only_to_a_more_urgent_one_that_is_granted(bus):
         bus.fill(name, 0, identifier, b"")
         bus.signal(bus.channel_to(name))
         assert (bus.orders.give_way == bus.orders.number) == gives_way
+
+
+def test_only_some_apps_end_a_bus_off_or_silence_the_bus(tmp_path, compile_c):
+    system = SYSTEM.replace("send = [0x300], ", "").replace('["all"]', '["all"], configure = true')
+    with Bus(Memory(graph_of(tmp_path, system)), "can1_virt", compile_c) as bus:
+        bus.set_up(seeded("can"))
+        bus.report.errors.state = HEADER.number("CAN_BUS_OFF")
+        for name, ends_it in (("hostile", False), ("b", True)):
+            bus.call(bus.channel_to(name), HEADER.number("CAN_RESTART"), 0)
+            bus.join(name)
+            assert (bus.orders.starts != bus.first_start) == ends_it
+        bus.report.errors.state = HEADER.number("CAN_ACTIVE")
+        bus.requests["a"].settings = USUAL | {"mode": HEADER.number("CAN_MODE_SILENT")}
+        bus.call(bus.channel_to("a"), OPEN, 0)
+        bus.send("b")
+        bus.drive()
+        assert bus.given is None
+        bus.call(bus.channel_to("a"), HEADER.number("CAN_CLOSE"), 0)
+        bus.drive()
+        assert [bus.given] == list(bus.waiting["b"].values())
 
 
 def test_a_restart_after_any_instruction_changes_nothing(bus):

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "lib/timer.h"
+#include "modules/machine/settings.h"
 #include "runtime/app.h"
 
 #define DRIVER_PATIENCE_NS (10 * NS_PER_S)
@@ -261,12 +262,10 @@ static void controller_print(const mp_print_t *print, mp_obj_t self_in, mp_print
               (int)news->bitrate, modes[news->mode], timing.sjw, timing.tseg1, timing.tseg2);
 }
 
-/* A subclass inherits this, and passes its own instance. */
 static mp_uint_t controller_ioctl(mp_obj_t object, mp_uint_t request, uintptr_t wanted, int *error)
 {
-    mp_obj_t native = mp_obj_cast_to_native_base(object, MP_OBJ_FROM_PTR(&machine_can_bus_type));
-    controller_t *self = MP_OBJ_TO_PTR(native);
-    if (self == NULL || !mp_obj_is_exact_type(native, &machine_can_bus_type) || !self->is_open) {
+    controller_t *self = MP_OBJ_TO_PTR(object);
+    if (!self->is_open) {
         return answer_poll(request, wanted, MP_STREAM_POLL_HUP, error);
     }
     unsigned ready = can_received_count(self->bus) > 0 ? MP_STREAM_POLL_RD : 0;
@@ -296,11 +295,7 @@ static const mp_rom_map_elem_t controller_members_table[] = {
     {MP_ROM_QSTR(MP_QSTR_get_timings), MP_ROM_PTR(&get_timings_obj)},
     {MP_ROM_QSTR(MP_QSTR_TX_QUEUE_LEN), MP_ROM_INT(CAN_SLOTS)},
     {MP_ROM_QSTR(MP_QSTR_FILTERS_MAX), MP_ROM_INT(CAN_FILTERS_MAX)},
-    {MP_ROM_QSTR(MP_QSTR_MODE_NORMAL), MP_ROM_INT(CAN_MODE_NORMAL)},
-    {MP_ROM_QSTR(MP_QSTR_MODE_SLEEP), MP_ROM_INT(CAN_MODE_SLEEP)},
-    {MP_ROM_QSTR(MP_QSTR_MODE_LOOPBACK), MP_ROM_INT(CAN_MODE_LOOPBACK)},
-    {MP_ROM_QSTR(MP_QSTR_MODE_SILENT), MP_ROM_INT(CAN_MODE_SILENT)},
-    {MP_ROM_QSTR(MP_QSTR_MODE_SILENT_LOOPBACK), MP_ROM_INT(CAN_MODE_SILENT_LOOPBACK)},
+    CAN_SETTINGS,
     {MP_ROM_QSTR(MP_QSTR_STATE_STOPPED), MP_ROM_INT(CAN_STOPPED)},
     {MP_ROM_QSTR(MP_QSTR_STATE_ACTIVE), MP_ROM_INT(CAN_ACTIVE)},
     {MP_ROM_QSTR(MP_QSTR_STATE_WARNING), MP_ROM_INT(CAN_WARNING)},

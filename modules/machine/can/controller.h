@@ -55,11 +55,18 @@ controller_t *can_controller(uint32_t number); /* NULL if none has been made */
 controller_t *can_require_open(mp_obj_t self);
 mp_obj_t *can_list_items(mp_obj_t list, size_t count);
 
-/* frames.c */
+/* arguments.c */
+uint64_t can_deadline_of(mp_obj_t timeout_ms);
+uint32_t can_parse_flags(mp_obj_t given);
+uint32_t can_parse_id(mp_obj_t given, uint32_t kind);
+
+/* sending.c */
 uint32_t can_free_slots(controller_t *self);
 MP_DECLARE_CONST_FUN_OBJ_KW(can_send_obj);
 MP_DECLARE_CONST_FUN_OBJ_KW(can_asend_obj);
 MP_DECLARE_CONST_FUN_OBJ_2(can_cancel_send_obj);
+
+/* receiving.c */
 MP_DECLARE_CONST_FUN_OBJ_KW(can_recv_obj);
 MP_DECLARE_CONST_FUN_OBJ_KW(can_arecv_obj);
 MP_DECLARE_CONST_FUN_OBJ_2(can_set_filters_obj);

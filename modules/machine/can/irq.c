@@ -182,9 +182,7 @@ static mp_obj_t controller_irq(size_t count, const mp_obj_t *arguments, mp_map_t
     mp_arg_val_t given[MP_ARRAY_SIZE(allowed)];
     mp_arg_parse_all(count - 1, arguments + 1, keywords, MP_ARRAY_SIZE(allowed), allowed, given);
     controller_t *self = can_require_open(arguments[0]);
-    if (given[HANDLER].u_obj != mp_const_none && !mp_obj_is_callable(given[HANDLER].u_obj)) {
-        mp_raise_ValueError(MP_ERROR_TEXT("the handler is a function, or None"));
-    }
+    require_handler(given[HANDLER].u_obj);
     if (self->irq.object == MP_OBJ_NULL) {
         irq_t *irq = mp_obj_malloc(irq_t, &irq_type);
         irq->controller = self;

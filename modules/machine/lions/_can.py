@@ -7,5 +7,5 @@ async def received(receiving: object) -> object:
     """Another task may take the frame first. One that is cancelled takes none."""
     while True:
         await readable(receiving)
-        if frame := receiving.result():
+        if frame := receiving.result():  # type: ignore[attr-defined]
             return frame
