@@ -42,7 +42,8 @@ TOOL_LAYERS = [
     {"commands"},
     {"cli", "__main__", "__init__", "testing"},
 ]
-# The layer of each file of a class's declaration, by the stage that loads it. Others are wiring.
+# The layer of each file of a class's declaration, by the stage that loads it. A file that only
+# the emulation reaches belongs to that, and the others are wiring.
 DECLARATION_LAYERS = {"options": "classes", "emulation": "run"}
 
 
@@ -93,10 +94,25 @@ def _imports(root: Path, modules: dict[str, Path]) -> Iterator[Arrow]:
             yield from (Arrow(path, node.lineno, each) for each in dict.fromkeys(targets) if each)
 
 
-def _tool_part(path: Path) -> str:
-    if path.parts[0] == "tools":
-        return Path(path.parts[2]).stem
-    return DECLARATION_LAYERS.get(path.stem, "wiring")
+def _reached(starts: set[Path], arrows: list[Arrow]) -> set[Path]:
+    """The files that these import, directly or by way of others."""
+    found: set[Path] = set()
+    while starts := {each.target for each in arrows if each.source in starts} - found:
+        found |= starts
+    return found
+
+
+def _tool_parts(paths: set[Path], arrows: list[Arrow]) -> dict[Path, str]:
+    declarations = {path for path in paths if path.parts[0] != "tools"}
+    emulations = {path for path in declarations if path.stem == "emulation"}
+    emulating = emulations | _reached(emulations, arrows)
+    loaded = {path for path in declarations if path.stem in ("device_class", "options")}
+    wiring = loaded | (declarations - emulating)
+    wiring |= _reached(wiring, arrows)
+    return {path: Path(path.parts[2]).stem for path in paths - declarations} | {
+        path: DECLARATION_LAYERS.get(path.stem, "wiring" if path in wiring else "run")
+        for path in declarations
+    }
 
 
 def _c_faults(arrows: list[Arrow]) -> Iterator[str]:
@@ -108,11 +124,12 @@ def _c_faults(arrows: list[Arrow]) -> Iterator[str]:
 
 def _tool_faults(modules: dict[str, Path], arrows: list[Arrow]) -> Iterator[str]:
     heights = {part: height for height, row in enumerate(TOOL_LAYERS) for part in row}
-    if unplaced := sorted({_tool_part(path) for path in modules.values()} - heights.keys()):
+    parts = _tool_parts(set(modules.values()), arrows)
+    if unplaced := sorted(set(parts.values()) - heights.keys()):
         yield f"tools/layers.py: give a layer to {', '.join(unplaced)}"
         return
     for arrow in arrows:
-        source, target = _tool_part(arrow.source), _tool_part(arrow.target)
+        source, target = parts[arrow.source], parts[arrow.target]
         if heights[target] > heights[source]:
             yield f"{arrow}: {source} may not import {target}, which is above it"
 

@@ -80,5 +80,17 @@ def test_a_cycle_between_folders_is_named(tmp_path, name, text):
     assert "a cycle" in found and f"{name}:1: " in found
 
 
+def test_a_classs_file_may_import_run_while_only_its_emulation_reaches_it(tmp_path):
+    led = {
+        "drivers/led/device_class.py": "",
+        "drivers/led/emulation.py": "from . import cable",
+        "drivers/led/cable.py": "from . import plug",
+        "drivers/led/plug.py": "from lionpy.run import panel",
+    }
+    assert list(faults(write_files(tmp_path, SOUND | led))) == []
+    found = found_with(tmp_path, "drivers/led/device_class.py", "from . import cable")
+    assert "plug.py:1: tools/lionpy/run/panel.py: wiring may not import run" in found
+
+
 def test_a_new_package_must_be_given_a_layer(tmp_path):
     assert "give a layer to extra" in found_with(tmp_path, "tools/lionpy/extra/new.py", "")
