@@ -1,7 +1,7 @@
 /* A model of a chip on the stand-in's pins, as the host tool describes, feeds and reads it. */
 #pragma once
 
-#include "drivers/i2c/config.h"
+#include "drivers/i2c/models/config.h"
 #include "drivers/spi/models/config.h"
 
 #define CHIPS_MAX 16

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "drivers/i2c/config.h"
 #include "drivers/i2c/models/ads1115.h"
+#include "drivers/i2c/models/config.h"
 #include "drivers/i2c/models/ds3231.h"
 #include "drivers/i2c/models/pn532.h"
 
