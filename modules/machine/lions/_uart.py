@@ -2,8 +2,12 @@
 
 from lions._wait import readable
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
-async def finished(job: object) -> object:
+
+async def finished(job: "Any") -> object:
     while True:
         await readable(job)
         result = job.step()
