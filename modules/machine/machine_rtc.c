@@ -1,8 +1,7 @@
 /* machine.RTC: the time of day, and a little memory that outlasts a reset. */
 #include <string.h>
 
-#include "micropython-port/built_in_import.h"
-#include "micropython-port/module.h"
+#include "modules/machine/bus_calls.h"
 #include "modules/machine/machine.h"
 
 #include "lib/timer.h"
@@ -10,19 +9,14 @@
 
 #define MEMORY_BYTES_MAX 2048 /* as on an ESP32 */
 
-static mp_obj_t call_time(qstr function, mp_obj_t argument)
-{
-    mp_obj_t time = import_built_in(MP_QSTR_time);
-    return mp_call_function_1(mp_load_attr(time, function), argument);
-}
-
 /* (year, month, day, weekday, hour, minute, second, microseconds) */
 static mp_obj_t rtc_datetime(size_t count, const mp_obj_t *arguments)
 {
     mp_obj_t *given;
     if (count == 1) {
         uint64_t now_ns = clock_time_ns();
-        mp_obj_t now = call_time(MP_QSTR_gmtime, mp_obj_new_int_from_uint(now_ns / NS_PER_S));
+        mp_obj_t now =
+            call_frozen(MP_QSTR_time, MP_QSTR_gmtime, mp_obj_new_int_from_uint(now_ns / NS_PER_S));
         mp_obj_get_array_fixed_n(now, 8, &given);
         mp_obj_t fraction = mp_obj_new_int_from_uint(now_ns % NS_PER_S / NS_PER_US);
         mp_obj_t items[] = {given[0], given[1], given[2], given[6],
@@ -32,8 +26,9 @@ static mp_obj_t rtc_datetime(size_t count, const mp_obj_t *arguments)
     mp_obj_get_array_fixed_n(arguments[1], 8, &given);
     mp_obj_t items[] = {given[0], given[1], given[2], given[4],
                         given[5], given[6], given[3], given[3]};
-    uint64_t seconds = mp_obj_get_int(call_time(MP_QSTR_mktime, mp_obj_new_tuple(8, items)));
-    uint64_t us = mp_obj_get_int(given[7]);
+    uint64_t us = mp_obj_get_int(given[7]); /* before mktime, where an __int__ could empty a list */
+    uint64_t seconds =
+        mp_obj_get_int(call_frozen(MP_QSTR_time, MP_QSTR_mktime, mp_obj_new_tuple(8, items)));
     if (seconds >= INT64_MAX / NS_PER_S || us >= NS_PER_S / NS_PER_US) {
         mp_raise_ValueError(MP_ERROR_TEXT("the time is out of range"));
     }
@@ -75,7 +70,7 @@ static mp_obj_t rtc_memory(size_t count, const mp_obj_t *arguments)
                           MEMORY_BYTES_MAX);
     }
     used_bytes = data.len;
-    memcpy(memory, data.buf, data.len);
+    memcpy(memory, data.len > 0 ? data.buf : "", data.len);
     return mp_const_none;
 }
 static MP_DEFINE_CONST_FUN_OBJ_VAR_BETWEEN(rtc_memory_obj, 1, 2, rtc_memory);

@@ -134,6 +134,20 @@ def test_the_first_lines_of_other_boards_examples_run(board):
     assert board.execute(code) == "(2031, 5, 6, 7)\n"
 
 
+def test_the_clock_takes_a_list_that_one_of_its_items_empties(board):
+    code = """
+        import machine
+        class Year:
+            def __int__(self):
+                date.clear()
+                return 2032
+        date = [Year(), 1, 2, 0, 3, 4, 5, 6]
+        machine.RTC().datetime(date)
+        print(machine.RTC().datetime()[:3])
+    """
+    assert board.execute(code) == "(2032, 1, 2)\n"
+
+
 def test_a_deep_sleep_keeps_files_and_the_clocks_memory_and_ctrl_c_ends_it(kernel, tmp_path):
     code = """
         import machine, time
