@@ -12,6 +12,7 @@ from lionpy.wiring import wire_system
 from tests.support.devices import EVK, Bench
 from tests.support.harness import PATIENCE_S, ROOT, lionpy, write_files
 from tests.support.images import MIB, blank
+from tests.support.kernels import options_for, prepare_kernel
 
 APP = ROOT / "apps/selftest"
 ARM_VIRT = ["--board", "qemu_virt_aarch64"]
@@ -57,6 +58,15 @@ def test_it_has_every_device_and_cannot_write_to_a_disk_or_a_power_chip(board):
     for app in system.apps:
         assert all(disk.readonly for disk in app.settings.disk)
         assert not any(POWER_CHIPS & set(bus.addresses) for bus in app.settings.i2c)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("board", sorted(set(board_names()) - {ARM_VIRT[1], EVK[1]}))
+def test_it_builds_for_each_other_board(kernel, tmp_path, board):
+    options = options_for(kernel, load_board(board))
+    prepare_kernel(kernel[1], board)
+    assert lionpy("build", APP, *options, "--out", tmp_path).returncode == 0
+    assert (tmp_path / "loader.img").exists() == (kernel[1] == "sel4")
 
 
 @pytest.mark.long
@@ -125,7 +135,7 @@ def test_neither_a_dead_timer_nor_a_driver_that_cannot_start_stops_the_table(ker
     app = altered(tmp_path, 'PATIENCE_S = "3", ONLY = "UART PWM"', drivers)
     sources = {"mute.c": DRIVER.format(init=""), "faulty.c": DRIVER.format(init="__builtin_trap()")}
     with Bench("run", write_files(app, sources), *kernel, *ARM_VIRT) as run:
-        run.console.expect("1 passed, 3 failed")
+        run.console.expect("passed: 1, failed: 3")
         rows = rows_of(run.console.data)
     assert "it hung" in rows["timer"] and "was restarted" in rows["uart1"]
     assert "not tried" in rows["uart2"] and rows["pwm1"].startswith("passed")

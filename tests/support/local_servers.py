@@ -4,6 +4,7 @@ import contextlib
 import getpass
 import json
 import shutil
+import signal
 import socket
 import struct
 import subprocess
@@ -105,6 +106,14 @@ class Mosquitto:
         self._process.stderr.close()
 
     __enter__, __exit__ = start, stop
+
+    @contextlib.contextmanager
+    def frozen(self):
+        self._process.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self._process.send_signal(signal.SIGCONT)
 
     def tool(self, name, *arguments, typed=b""):
         command = [f"mosquitto_{name}", "-h", "127.0.0.1", "-p", str(self.port), *arguments]

@@ -2,7 +2,7 @@
 
 import struct
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import settings
 from ds18x20 import DS18X20
@@ -14,13 +14,25 @@ from umodbus.tcp import TCP
 
 CONVERSION_MS = 750  # of a DS18B20, at 12 bits
 TRANSACTION_IDS = 0x10000
+STANDARD_ID_MASK = 0x7FF
+
+
+def _registers(read: Callable[..., tuple[int, ...]], unit: int, count: int) -> tuple[int, ...]:
+    """The library believes a reply's length, whatever it has asked for."""
+    try:
+        values = read(unit, 0, count, signed=False)
+    except (struct.error, IndexError):
+        raise OSError("the reply was missing or cut short") from None
+    if len(values) != count:
+        raise OSError(f"asked for {count} registers, and the reply has {len(values)}")
+    return values
 
 
 def meter() -> Iterator[Reading]:
     """Input registers 0 to 2: tenths of a volt, hundredths of an ampere, and watts."""
     line = Serial(settings.METER_PORT, settings.METER_BAUD, pins=(None, None))
     while True:
-        volts, amperes, watts = line.read_input_registers(settings.METER_UNIT, 0, 3, signed=False)
+        volts, amperes, watts = _registers(line.read_input_registers, settings.METER_UNIT, 3)
         yield volts / 10, amperes / 100, watts
         time.sleep_ms(settings.PERIOD_MS)
 
@@ -31,11 +43,9 @@ def pump() -> Iterator[Reading]:
     try:
         while True:
             client.trans_id_ctr %= TRANSACTION_IDS  # The library lets it outgrow its field.
-            speed, pressure = client.read_holding_registers(settings.PUMP_UNIT, 0, 2, signed=False)
+            speed, pressure = _registers(client.read_holding_registers, settings.PUMP_UNIT, 2)
             yield speed, pressure / 100
             time.sleep_ms(settings.PERIOD_MS)
-    except struct.error:
-        raise OSError("the pump closed the connection, or cut its reply short") from None
     finally:
         client._sock.close()  # The library has no call for that.
 
@@ -60,9 +70,10 @@ def probe() -> Iterator[Reading]:
 def battery() -> Iterator[Reading]:
     """It sends a frame unasked: hundredths of a volt, and tenths of an ampere."""
     bus = CAN(settings.BATTERY_BUS, settings.BATTERY_BITRATE)
-    while True:
-        identifier, data, _, _ = bus.read()
-        if identifier != settings.BATTERY_FRAME:
+    bus.set_filters([(settings.BATTERY_FRAME, STANDARD_ID_MASK, 0)])
+    while frame := bus.recv(timeout_ms=None):
+        identifier, data, flags, _ = frame
+        if flags & CAN.FLAG_RTR:  # Another node asks the battery for its frame.
             continue
         if len(data) < 4:
             raise OSError(f"frame {identifier:#x} has {len(data)} bytes, and needs 4")

@@ -20,8 +20,8 @@ class Uplink(Source):
 
     def status(self) -> dict[str, object]:
         """The client reconnects by itself, and a call waits meanwhile, so no exception tells."""
-        if self._client and not self._client.connected and self._client.last_error:
-            self.fail(self._client.last_error)
+        if self._client and not self._client.connected and (error := self._client.last_error):
+            self.fail("the broker hung up" if isinstance(error, EOFError) else error)
         return super().status()
 
     async def _publish(self, client: mqtt.Client, sources: list[Source]) -> None:

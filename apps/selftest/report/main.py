@@ -98,7 +98,7 @@ def main() -> int:
         if kind == "timer" or title in ONLY or not ONLY:
             verdicts += try_class(kind)
             Checker.has_timer |= kind == "timer" and verdicts[-1] == "passed"
-    print(", ".join(f"{verdicts.count(verdict)} {verdict}" for verdict in VERDICTS))
+    print(", ".join(f"{verdict}: {verdicts.count(verdict)}" for verdict in VERDICTS))
     return int("failed" in verdicts)
 
 
