@@ -91,9 +91,8 @@ def test_a_sound_board_passes(kernel, tmp_path, board, unwired, absent):
 
 @pytest.mark.long
 def test_each_check_can_fail_and_a_hung_one_stops_no_other(kernel, tmp_path):
-    drivers = deaf("block1", "block/virtio", 70) + deaf("network", "network/virtio", 71)
-    drivers += 'drivers.entropy.source = "mute.c"\ndrivers.can1.source = "mute.c"\n'
-    drivers += 'drivers.display.source = "mute.c"\n'
+    drivers = deaf("block1", "block/virtio", 70) + 'drivers.network.source = "mute.c"\n'
+    drivers += 'drivers.can1.source = "mute.c"\ndrivers.display.source = "mute.c"\n'
     drivers += f'drivers.rtc.source = "{ROOT}/apps/native/drivers/future_rtc.c"\n'
     changes = [('FREE_PIN = "2"', 'JUMPER = "2 3"'), ("ds3231@0x68", "holds-clock@0x68")]
     app = altered(tmp_path, 'PATIENCE_S = "6"', drivers, [*changes, ("loopback@0", "w25q32@0")])
@@ -112,47 +111,59 @@ def test_each_check_can_fail_and_a_hung_one_stops_no_other(kernel, tmp_path):
         rows = rows_of(run.console.text_at_end().encode())
     causes = {
         "serial": "was restarted",
-        "entropy": "",
-        "network": "no DHCP server",
+        "network": "there is no link|no DHCP server",
         "block1": "",
         "display": "it hung",
         "i2c1": "is a line held low",
         "spi1": "sent 9f55aa0f and heard",
         "uart1": "and heard 4c",
-        "can1": "",
+        "can1": "it hung",
         "gpio": "reads 0, although pin 2 is at 1",
         "pwm1": "saw 0 pulses",
         "rtc": "stands still at 2040",
     }
     for device, cause in causes.items():
-        assert re.match(f"failed: .*{cause}", rows[device]), rows
+        assert re.match(f"failed: .*({cause})", rows[device]), rows
     assert rows["block2"].startswith("passed") and rows["can2"].startswith("passed"), rows
 
 
 @pytest.mark.long
 def test_neither_a_dead_timer_nor_a_driver_that_cannot_start_stops_the_table(kernel, tmp_path):
     drivers = 'drivers.timer.source = "mute.c"\ndrivers.uart1.source = "faulty.c"'
-    app = altered(tmp_path, 'PATIENCE_S = "3", ONLY = "UART PWM"', drivers)
+    app = altered(tmp_path, 'PATIENCE_S = "3", ONLY = "UART I2C"', drivers)
     sources = {"mute.c": DRIVER.format(init=""), "faulty.c": DRIVER.format(init="__builtin_trap()")}
     with Bench("run", write_files(app, sources), *kernel, *ARM_VIRT) as run:
         run.console.expect("passed: 1, failed: 3")
         rows = rows_of(run.console.data)
     assert "it hung" in rows["timer"] and "was restarted" in rows["uart1"]
-    assert "not tried" in rows["uart2"] and rows["pwm1"].startswith("passed")
+    assert "not tried" in rows["uart2"] and rows["i2c1"].startswith("passed")
+
+
+@pytest.mark.long
+def test_an_entropy_device_that_gives_nothing_fails(kernel, tmp_path):
+    app = altered(
+        tmp_path, 'PATIENCE_S = "6", ONLY = "entropy"', 'drivers.entropy.source = "mute.c"'
+    )
+    with Bench(
+        "run", write_files(app, {"mute.c": DRIVER.format(init="")}), *kernel, *ARM_VIRT
+    ) as run:
+        run.console.expect("passed: 1, failed: 1")
+        assert 'keeps the app "ports" from starting' in rows_of(run.console.data)["entropy"]
 
 
 @pytest.mark.long
 @pytest.mark.parametrize(
-    ("options", "row"),
+    ("drivers", "row"),
     [
-        ([], "passed: it has reset the board"),
-        (["--qemu", "-action watchdog=none"], "failed: it was"),
+        ("", "passed: it has reset the board"),
+        ('drivers.watchdog.source = "mute.c"', "failed: it was"),
     ],
     ids=["sound", "toothless"],
 )
-def test_the_watchdog_must_bite_if_it_is_asked_to(kernel, tmp_path, options, row):
-    app = altered(tmp_path, 'ONLY = "watchdog", PATIENCE_S = "10"', changes=[('"feed"', '"bite"')])
-    assert rows_of(lionpy("run", app, *kernel, *EVK, *options).stdout)["watchdog"].startswith(row)
+def test_the_watchdog_must_bite_if_it_is_asked_to(kernel, tmp_path, drivers, row):
+    app = altered(tmp_path, 'ONLY = "watchdog", PATIENCE_S = "10"', drivers, [('"feed"', '"bite"')])
+    write_files(app, {"mute.c": DRIVER.format(init="")})
+    assert rows_of(lionpy("run", app, *kernel, *EVK).stdout)["watchdog"].startswith(row)
 
 
 @pytest.mark.long

@@ -12,7 +12,7 @@ from lions import http
 METER_UNITS = {"voltage": "V", "current": "A", "power": "W"}
 
 sources = [
-    Source("meter", "Power meter", "Modbus RTU", METER_UNITS).follow(devices.meter),
+    Source("meter", "Meter", "Modbus RTU", METER_UNITS).follow(devices.meter),
     Source("pump", "Pump", "Modbus TCP", {"speed": "rpm", "pressure": "bar"}).follow(devices.pump),
     Source("tank", "Tank", "SPI", {"level": "%"}).follow(devices.tank),
     Source("probe", "Water", "1-Wire", {"temperature": "°C"}).follow(devices.probe),

@@ -32,6 +32,7 @@ TITLES = {
     "rtc": "clock",
     "watchdog": "watchdog",
 }
+CLASSES_OF_PORTS = ("entropy", "uart", "can", "gpio", "pwm")  # system.toml says why.
 
 checks, ports = Checker("checks", PATIENCE_S), Checker("ports", PATIENCE_S)
 
@@ -55,7 +56,7 @@ def have_clock_read_again() -> None:
 
 
 def try_device(kind: str, device: str) -> list[str]:
-    checker = ports if kind in ("uart", "can") else checks
+    checker = ports if kind in CLASSES_OF_PORTS else checks
     if kind == "rtc":
         have_clock_read_again()
     is_ready = checker.is_ready()
