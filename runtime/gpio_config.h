@@ -4,8 +4,8 @@
 #include "lib/config.h"
 
 typedef struct {
-    struct waveform *waveform;
-    bool has_plain_numbers; /* as on a Pico; otherwise the pins are known by their banks */
+    struct waveform *waveform; /* NULL if the app may play none */
+    bool has_plain_numbers;    /* as on a Pico; otherwise the pins are known by their banks */
     bool has_led;
     uint8_t led;
 } app_gpio_config_t;

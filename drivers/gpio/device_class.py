@@ -61,6 +61,8 @@ class Gpio(Table):
     """Numbers, or names such as "GPIO2_IO05" and "LED"."""
     emulate: list[Annotated[Chip, PlainValidator(parse_chip), WithJsonSchema(CHIP_FORM)]] = []
     """Models of chips to put on those pins on a `virt` board, such as "ds18b20@4"."""
+    waveforms: bool = True
+    """Whether the app may have the driver play signals, such as 1-Wire's, while others wait."""
 
 
 class PinGrant(Grant):
@@ -165,7 +167,7 @@ def _driver(graph: Graph) -> Domain:
             "owners": [NOBODY] * PINS_MAX,
             "news": [Pointer(0)] * CHANNELS_MAX,
             "waveforms": [Pointer(0)] * CHANNELS_MAX,
-            "app_count": 0,
+            "player_count": 0,
         }
         if has_stand_in(graph.board):
             _equip_stand_in(graph, driver)
@@ -216,6 +218,18 @@ def grant_pins(graph: Graph, client: Domain, pins: list[int]) -> tuple[int, int]
     return near, far
 
 
+def _share_waveform(graph: Graph, client: Domain, channel: int) -> Pointer:
+    """Return where the app writes its steps, which is nowhere if it may play none."""
+    app = next(app for app in graph.system.apps if app.name == client.name)
+    if (grant := PinGrant.of(app.settings).gpio) and not grant.waveforms:
+        return Pointer(0)
+    driver = _driver(graph)
+    waveform = graph.add_region(f"{client.name}.gpio_waveform", WAVEFORM.size)
+    driver.config["waveforms"][channel] = driver.map(waveform, writable=True)
+    driver.config["player_count"] += 1
+    return client.map(waveform, writable=True)
+
+
 def _connect_app(graph: Graph, client: Domain) -> int:
     """Return the driver's channel. A second call adds nothing."""
     if known := [channel for channel, each in _clients(graph).items() if each is client]:
@@ -223,14 +237,11 @@ def _connect_app(graph: Graph, client: Domain) -> int:
     driver, led = _driver(graph), led_of(graph.board)
     near, far = grant_pins(graph, client, [])
     news = graph.add_region(f"{client.name}.gpio_news", PAGE_BYTES)
-    waveform = graph.add_region(f"{client.name}.gpio_waveform", WAVEFORM.size)
     driver.config["news"][far] = driver.map(news, writable=True)
-    driver.config["waveforms"][far] = driver.map(waveform, writable=True)
-    driver.config["app_count"] += 1
     client.config["peripherals"]["gpio"] = wake_on(client, near)
     client.config["peripherals"]["gpio_news"] = client.map(news, writable=False)
     part = {
-        "waveform": client.map(waveform, writable=True),
+        "waveform": _share_waveform(graph, client, far),
         "has_plain_numbers": has_stand_in(graph.board),
         "has_led": led is not None,
         "led": led or 0,

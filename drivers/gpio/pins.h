@@ -193,9 +193,14 @@ microkit_msginfo protected(microkit_channel client, microkit_msginfo request)
     uint64_t call = microkit_msginfo_get_label(request), word = microkit_mr_get(0);
     bool is_app = config->news[client] != NULL;
     begin_call();
-    microkit_msginfo reply = call == GPIO_TAKE_EDGES && is_app ? take_edges(client)
-                             : call == GPIO_PLAY && is_app     ? play(client, word, word >> 32)
-                                                               : serve_pin(client, call, word);
+    microkit_msginfo reply;
+    if (call == GPIO_TAKE_EDGES && is_app) {
+        reply = take_edges(client);
+    } else if (call == GPIO_PLAY && is_app) {
+        reply = play(client, word, word >> 32);
+    } else {
+        reply = serve_pin(client, call, word);
+    }
     end_call();
     return reply;
 }

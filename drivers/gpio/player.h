@@ -102,7 +102,7 @@ static microkit_msginfo play(microkit_channel client, uint32_t first, uint32_t e
 {
     struct gpio_news *news = config->news[client];
     uint64_t began_ns = timer_now_ns(), outcome = 0;
-    if (first > end || end > WAVEFORM_STEPS_MAX) {
+    if (config->waveforms[client] == NULL || first > end || end > WAVEFORM_STEPS_MAX) {
         outcome = PD_BAD_REQUEST;
     } else if (began_ns < news->rested_ns) {
         outcome = WAVEFORM_TOO_SOON;
@@ -117,7 +117,7 @@ static microkit_msginfo play(microkit_channel client, uint32_t first, uint32_t e
         step_from(at_most_the_hold(schedule.due_ns));
         uint64_t now_ns = timer_now_ns();
         news->rested_ns =
-            now_ns + at_most_the_hold(now_ns - began_ns) * (2 * config->app_count - 1);
+            now_ns + at_most_the_hold(now_ns - began_ns) * (2 * config->player_count - 1);
     }
     microkit_mr_set(0, first);
     return microkit_msginfo_new(outcome, 1);

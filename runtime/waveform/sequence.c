@@ -35,9 +35,16 @@ int32_t score_step(score_t *score, waveform_action_t action, uint8_t pin, uint32
     return -1;
 }
 
+bool sequence_is_granted(void)
+{
+    const app_gpio_config_t *granted = app_part("gpio");
+    return granted != NULL && granted->waveform != NULL;
+}
+
 uint64_t sequence_due_ns(void)
 {
-    return app_config->peripherals.gpio_news->rested_ns;
+    const struct gpio_news *news = app_config->peripherals.gpio_news;
+    return news != NULL ? news->rested_ns : 0;
 }
 
 static void write_steps(sequence_t *sequence, score_t *score)
@@ -104,6 +111,9 @@ static int play(sequence_t *sequence)
 
 int sequence_advance(sequence_t *sequence)
 {
+    if (!sequence_is_granted()) {
+        return -EACCES;
+    }
     if (sequence->unit < sequence->unit_count && timer_now_ns() >= sequence_due_ns()) {
         int error = play(sequence);
         if (error != 0) {

@@ -42,16 +42,20 @@ static inline void score_keep(int32_t found, int32_t least, uint8_t *byte, unsig
 }
 
 /*
- * Plays one more waveform if the app has rested. It never waits, and needs the grant of pins.
+ * Plays one more waveform if the app has rested. It never waits.
  *
  * Returns 0 at the end, or -EAGAIN with the event loop told when to wake. Otherwise it has stopped:
  *   -ETIMEDOUT   an UNTIL did not see its level; a further call tries that step again
  *   -ETIME       a step was late
  *   -EIO         the driver was restarted, so it is not known how far it came
  *   -EPERM       a pin is not granted
+ *   -EACCES      the app may play no waveforms
  *   -EINVAL      a step is not valid, or one unit has too many
  */
 int sequence_advance(sequence_t *sequence);
+
+/* Whether the app has pins, and may play waveforms on them. */
+bool sequence_is_granted(void);
 
 /* When the next waveform may be played. */
 uint64_t sequence_due_ns(void);

@@ -177,7 +177,8 @@ static void play_on(soft_i2c_t *soft)
     } else if (result == -ETIMEDOUT) {
         follow_time_out(soft, now_ns);
     } else if (result != -EAGAIN) {
-        fail(soft, result == -EPERM ? I2C_NOT_PERMITTED : I2C_OTHER, LETTING_GO);
+        bool is_refused = result == -EPERM || result == -EACCES;
+        fail(soft, is_refused ? I2C_NOT_PERMITTED : I2C_OTHER, LETTING_GO);
     }
 }
 

@@ -16,10 +16,13 @@ TOO_SOON, PAUSED, TIMED_OUT, LATE, HOLD_NS = (
     WAVEFORM.number(f"WAVEFORM_{name}")
     for name in ("TOO_SOON", "PAUSED", "TIMED_OUT", "LATE", "HOLD_MAX_NS")
 )
+NOT_GRANTED = Header("lib/gpio.h").number("GPIO_NOT_GRANTED")
+BAD_REQUEST = Header("lib/pd.h").number("PD_BAD_REQUEST")
 STEP = struct.Struct("<IHBB")
 SYSTEM = """board = "imx8mp_evk"
 apps.a = { source = ".", console = true, gpio = { pins = [5, 6] } }
 apps.b = { source = ".", console = true, gpio = { pins = [7] } }
+apps.c = { source = ".", console = true, gpio = { pins = [8], waveforms = false } }
 """
 OUTPUT, INPUT, OUT = 5, 6, 1
 OUTPUTS, INPUTS = 0x3020_0000, 0x3020_0008
@@ -78,6 +81,13 @@ def test_a_pulse_is_measured(bank):
     steps = [(100 * US, SLACK_NS, action, INPUT) for action in (UNTIL_HIGH, UNTIL_LOW, UNTIL_HIGH)]
     assert bank.play("a", *steps) == (TIMED_OUT, 2)
     assert abs(STEP.unpack_from(bank.steps, STEP.size)[0] - 70 * US) < SLACK_NS
+
+
+def test_a_waveform_stops_at_a_neighbours_pin_and_an_app_can_be_denied_them_all(bank):
+    assert bank.play("b", (0, 0, SAMPLE, 7), (0, 0, HIGH, OUTPUT)) == (NOT_GRANTED, 1)
+    assert bank.edges == []
+    assert bank.call(bank.channel_to("c"), CALLS["play"], 1 << 32) == (BAD_REQUEST, 0)
+    assert bank.call(bank.channel_to("c"), CALLS["read"], 8) == (0, 0)
 
 
 @pytest.mark.parametrize("action", [LOW, UNTIL_HIGH])

@@ -33,6 +33,15 @@ def run(shared):
     return shared.fresh(IMPORTS)
 
 
+def test_an_input_follows_its_pull_until_the_host_drives_it(run):
+    """It is not in the drivers' contract, because QEMU's i.MX has no pull resistors."""
+    for pull, level in (("Pin.PULL_UP", 1), ("Pin.PULL_DOWN", 0)):
+        assert run.value(f"Pin('GP39', Pin.IN, {pull})()") == level == int(run.get("39"))
+        for value, expected in ((1 - level, 1 - level), ("none", level)):
+            run.set("39", value)
+            assert int(run.get("39")) == expected == run.value("Pin(39).value()")
+
+
 def test_the_crc_is_that_of_maxims_note_27(run):
     assert run.value("onewire.OneWire(Pin(4)).crc8(bytes.fromhex('021cb801000000'))") == 0xA2
 
@@ -248,6 +257,21 @@ def test_a_users_test_reaches_the_models_of_a_system_file(kernel, tmp_path):
         board.set("2", False)
         board.expect("lit")
         assert (board.shown("ws2812"), board.pin(2)) == ("#010203", 0)
+
+
+@pytest.mark.long
+def test_an_app_that_is_denied_waveforms_keeps_its_pins(kernel, tmp_path):
+    system = '[apps.a]\nsource = "."\ngpio = { pins = [4, 5], waveforms = false }\n'
+    program = IMPORTS + (
+        "print(Pin(4, Pin.OUT, value=1)())\n"
+        "for call in (lambda: SoftI2C(4, 5), lambda: SoftSPI(sck=4), onewire.OneWire(4).reset,\n"
+        "             neopixel.NeoPixel(4, 1).write, dht.DHT22(5).measure):\n"
+        "    try: call()\n"
+        "    except OSError as error: print(error)\n"
+    )
+    write_files(tmp_path, {"system.toml": system, "main.py": program})
+    level, *refusals = lionpy("run", tmp_path, *kernel).stdout.decode().splitlines()
+    assert (level, ["gpio.waveforms = false" in line for line in refusals]) == ("1", [True] * 5)
 
 
 def test_an_app_with_no_pins_imports_everything_and_is_told_what_to_add(kernel, tmp_path):

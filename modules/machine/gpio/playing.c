@@ -4,8 +4,17 @@
 
 #include "lib/timer.h"
 
+static void require_waveforms(void)
+{
+    if (!sequence_is_granted()) {
+        raise_with_cause(EPERM, "this app may not play signals on its pins: remove "
+                                "gpio.waveforms = false from system.toml");
+    }
+}
+
 uint8_t set_up_pin(mp_obj_t id, gpio_mode_t mode, bool level)
 {
+    require_waveforms();
     const mp_obj_t arguments[] = {
         MP_OBJ_NEW_SMALL_INT(machine_pin_number(id)),
         MP_OBJ_NEW_SMALL_INT(mode),
@@ -19,6 +28,7 @@ uint8_t set_up_pin(mp_obj_t id, gpio_mode_t mode, bool level)
 
 void raise_playing_error(const sequence_t *sequence, int error)
 {
+    require_waveforms();
     uint8_t pin = sequence->stopped_at.pin;
     if (error == -EPERM) {
         raise_pin_not_granted(pin);
