@@ -10,17 +10,18 @@ static uint32_t less_a_step(uint32_t ns)
     return ns > WAVEFORM_STEP_NS ? ns - WAVEFORM_STEP_NS : 0;
 }
 
+/* The pause comes first, so that a stream never continues one that was given up. */
 static void describe(sequence_t *sequence, size_t unit, score_t *score)
 {
     (void)unit;
     const bitstream_t *stream = (bitstream_t *)sequence;
+    score_level(score, stream->pin, false, END_NS, 0);
     for (size_t index = 0; index < 8 * stream->bytes; index++) {
         bool bit = stream->data[index / 8] >> (7 - index % 8) & 1;
         score_level(score, stream->pin, true, less_a_step(stream->high_ns[bit]),
                     index > 0 ? LOW_SLACK_NS : 0);
         score_level(score, stream->pin, false, less_a_step(stream->low_ns[bit]), HIGH_SLACK_NS);
     }
-    score_level(score, stream->pin, false, END_NS, 0);
 }
 
 void bitstream_prepare(bitstream_t *stream)

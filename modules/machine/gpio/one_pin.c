@@ -5,12 +5,22 @@
 
 #include "runtime/waveform/signals.h"
 
+#define BITSTREAM_ATTEMPTS_MAX 8
+
 /* A signal that is given up must not leave its pin in the middle of a pulse. */
-static void play_or_raise(sequence_t *sequence, uint8_t pin, bool idle_level)
+static int play_or_idle(sequence_t *sequence, uint8_t pin, bool idle_level)
 {
     int error = play_to_end(sequence);
     if (error != 0) {
         gpio_write(pin, idle_level);
+    }
+    return error;
+}
+
+static void play_on_open_drain(sequence_t *sequence, uint8_t pin)
+{
+    int error = play_or_idle(sequence, pin, true);
+    if (error != 0) {
         raise_playing_error(sequence, error);
     }
 }
@@ -20,7 +30,7 @@ static mp_obj_t onewire_reset(size_t count, const mp_obj_t *arguments)
     (void)count;
     onewire_t bus = {.pin = set_up_pin(arguments[0], GPIO_OPEN_DRAIN, true)};
     onewire_prepare_reset(&bus);
-    play_or_raise(&bus.sequence, bus.pin, true);
+    play_on_open_drain(&bus.sequence, bus.pin);
     return mp_obj_new_bool(bus.in == ONEWIRE_PRESENT);
 }
 MP_DEFINE_CONST_FUN_OBJ_VAR_BETWEEN(machine_onewire_reset_obj, 1, 1, onewire_reset);
@@ -33,7 +43,7 @@ static mp_obj_t onewire_exchange(size_t count, const mp_obj_t *arguments)
         .out = within(arguments[1], 0, UINT8_MAX, "a byte"),
     };
     onewire_prepare_exchange(&bus, within(arguments[2], 1, 8, "the count of bits"));
-    play_or_raise(&bus.sequence, bus.pin, true);
+    play_on_open_drain(&bus.sequence, bus.pin);
     return MP_OBJ_NEW_SMALL_INT(bus.in);
 }
 MP_DEFINE_CONST_FUN_OBJ_VAR_BETWEEN(machine_onewire_exchange_obj, 3, 3, onewire_exchange);
@@ -43,7 +53,7 @@ static mp_obj_t dht_answer(size_t count, const mp_obj_t *arguments)
     (void)count;
     dht_t dht = {.pin = machine_pin_number(arguments[0])};
     dht_prepare(&dht);
-    play_or_raise(&dht.sequence, dht.pin, true);
+    play_on_open_drain(&dht.sequence, dht.pin);
     return mp_obj_new_bytes(dht.answer, DHT_BYTES);
 }
 MP_DEFINE_CONST_FUN_OBJ_VAR_BETWEEN(machine_dht_answer_obj, 1, 1, dht_answer);
@@ -66,6 +76,19 @@ static void read_timing(mp_obj_t timing, bitstream_t *stream)
     }
 }
 
+/* One interrupt can stretch a pulse. LEDs show only the last stream, so it is sent again. */
+static void send_stream(bitstream_t *stream)
+{
+    int error = -ETIME;
+    for (unsigned attempt = 0; attempt < BITSTREAM_ATTEMPTS_MAX && error == -ETIME; attempt++) {
+        bitstream_prepare(stream);
+        error = play_or_idle(&stream->sequence, stream->pin, false);
+    }
+    if (error != 0) {
+        raise_playing_error(&stream->sequence, error);
+    }
+}
+
 /* (pin, encoding, timing, data) */
 static mp_obj_t bitstream(size_t count, const mp_obj_t *arguments)
 {
@@ -85,8 +108,7 @@ static mp_obj_t bitstream(size_t count, const mp_obj_t *arguments)
     uint8_t copy[WAVEFORM_STEPS_MAX / 16]; /* A callback could resize the buffer. */
     stream.data = memcpy(copy, data.len > 0 ? data.buf : "", data.len);
     stream.bytes = data.len;
-    bitstream_prepare(&stream);
-    play_or_raise(&stream.sequence, stream.pin, false);
+    send_stream(&stream);
     return mp_const_none;
 }
 MP_DEFINE_CONST_FUN_OBJ_VAR_BETWEEN(machine_send_bitstream_obj, 4, 4, bitstream);
