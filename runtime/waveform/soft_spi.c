@@ -24,7 +24,8 @@ static void describe(sequence_t *sequence, size_t unit, score_t *score)
             score_keep(sample, 1, &spi->in[unit], bit);
         }
     }
-    if (unit + 1 == sequence->unit_count) {
+    /* After each byte, because the transfer may be given up there. */
+    if (sampling_level != bus->polarity) {
         score_level(score, bus->clock_pin, bus->polarity, 0, 0);
     }
 }

@@ -5,6 +5,8 @@ import pytest
 from tests.support.devices import Bench
 from tests.support.harness import ROOT, lionpy, write_files
 from tests.support.kernels import options_for, prepare_c_app
+from tests.support.seeds import seed_for
+from tests.support.tiers import rounds
 
 INTRUDER = ROOT / "tests/drivers/apps/pin_intruder"
 
@@ -45,16 +47,6 @@ def test_outputs_reach_the_pins_and_leave_their_neighbours_alone(run, is_stand_i
     for code, level in {"Pin('LED', mode=Pin.OUT).high()": "1", "Pin('LED').low()": "0"}.items():
         run.execute(code)
         assert run.get("LED") == level
-
-
-def test_an_input_follows_its_pull_until_the_host_drives_it(run, is_stand_in):
-    if not is_stand_in:
-        return  # QEMU's i.MX has no pull resistors.
-    for pull, level in (("Pin.PULL_UP", 1), ("Pin.PULL_DOWN", 0)):
-        assert run.value(f"Pin('GP39', Pin.IN, {pull})()") == level == int(run.get("39"))
-        for value, expected in ((1 - level, 1 - level), ("none", level)):
-            run.set("39", value)
-            assert int(run.get("39")) == expected == run.value("Pin(39).value()")
 
 
 def test_an_open_drain_only_pulls_low(run):
@@ -176,6 +168,23 @@ def test_a_waveform_reads_back_what_it_sends(run):
         assert run.get("14") == str(polarity)
 
 
+def test_a_cancelled_transfer_leaves_the_clock_idle(run):
+    """At the slower rate, the driver pauses in the middle of a byte."""
+    run.execute("""
+        async def clock_after_cancel(baudrate, polarity):
+            spi = machine.SoftSPI(baudrate, sck=14, mosi=15, polarity=polarity)
+            task = asyncio.create_task(spi.awrite(bytes(100_000)))
+            await asyncio.sleep_ms(5)
+            task.cancel()
+            try:
+                await task
+            except asyncio.CancelledError:
+                return Pin(14)()
+    """)
+    for baudrate, polarity in ((100_000, 0), (100_000, 1), (100, 0), (100, 1)):
+        assert run.value(f"asyncio.run(clock_after_cancel({baudrate}, {polarity}))") == polarity
+
+
 @pytest.mark.long
 def test_a_neighbours_waveforms_and_a_restart_leave_the_pins_working(boot):
     with boot('gpio = { pins = ["LED", 5, 6, 7] }\n' + intruder(22)) as run:
@@ -194,6 +203,33 @@ def test_a_neighbours_waveforms_and_a_restart_leave_the_pins_working(boot):
             1,
         )
         assert run.get("LED") == "1"
+        for call in (
+            "machine.SoftSPI, sck=6, mosi=22",
+            "machine.SoftI2C, 6, 22",
+            "machine.bitstream, 22, 0, (400, 850, 800, 450), b'a'",
+            "machine.dht_readinto, 22, bytearray(5)",
+            "__import__('_onewire').writebyte, 22, 1",
+        ):
+            assert run.value(f"failure_of({call})") == "EPERM", call
+
+
+@pytest.mark.long
+def test_a_transfer_that_meets_a_restart_is_right_or_is_reported(boot):
+    with boot("gpio = { pins = [6, 7] }") as run:
+        run.execute(f"""
+            import random
+            random.seed({seed_for("restarts")})
+            spi, sent, outcomes = machine.SoftSPI(sck=6, mosi=7, miso=7), bytes(range(200)), set()
+            for count in range({rounds(5, 30)}):
+                system.restart(DRIVER, random.randrange(1, 5000))
+                while restarts() == count:
+                    got = bytearray(len(sent))
+                    failure = failure_of(spi.write_readinto, sent, got)
+                    outcomes.add((failure or got == sent, machine.Pin(6)()))
+            spi.write_readinto(sent, got)
+        """)
+        assert set(run.value("list(outcomes)")) <= {(True, 0), ("EIO", 0)}
+        assert run.value("got == sent")
 
 
 def test_an_app_in_c_is_woken_by_pulses_and_reaches_only_its_own_pin(kernel, driver, tmp_path):

@@ -27,10 +27,22 @@ typedef struct {
     mp_obj_t target; /* the buffer to fill on success; or NULL */
 } job_t;
 
+/* A chip that is selected while the clock is not idle would miss its first edge. */
+static void give_up(job_t *job, int error)
+{
+    job->result = error;
+    if (error == -EIO || job->spi.sequence.step != 0) {
+        gpio_write(job->spi.settings.clock_pin, job->spi.settings.polarity);
+    }
+}
+
 static bool advance(job_t *job)
 {
     if (job->result == -EAGAIN) {
         job->result = sequence_advance(&job->spi.sequence);
+        if (job->result != 0 && job->result != -EAGAIN) {
+            give_up(job, job->result);
+        }
     }
     return job->result != -EAGAIN;
 }
@@ -59,7 +71,7 @@ static MP_DEFINE_CONST_FUN_OBJ_1(job_result_obj, job_result);
 
 static mp_obj_t job_cancel(mp_obj_t self)
 {
-    ((job_t *)MP_OBJ_TO_PTR(self))->result = -ECANCELED;
+    give_up(MP_OBJ_TO_PTR(self), -ECANCELED);
     return mp_const_none;
 }
 static MP_DEFINE_CONST_FUN_OBJ_1(job_cancel_obj, job_cancel);
