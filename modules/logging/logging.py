@@ -78,7 +78,8 @@ def _thread_name() -> str:
     if hasattr(threading, "_main_thread"):
         return str(threading.current_thread().name)
     ident = _thread.get_ident()
-    return "MainThread" if ident == _thread._get_main_thread_ident() else f"Thread-{ident}"
+    is_main = ident == _thread._get_main_thread_ident()  # type: ignore[attr-defined]
+    return "MainThread" if is_main else f"Thread-{ident}"
 
 
 class LogRecord:

@@ -88,6 +88,6 @@ def modules_of_source(source: Path) -> list[Path]:
         found = [path for path in home.iterdir() if path.stem not in _NOT_MODULES]
     if modules := sorted(filter(_is_importable, found)):
         return modules
-    names = ", ".join(sorted(path.name for path in source.iterdir())[:20])
-    fix = f'name the file or folder with part = "PATH", from: {names}'
+    choices = ", ".join(sorted(path.name for path in source.iterdir())[:20])
+    fix = f'name the file or folder with part = "PATH", from: {choices}'
     raise DependencyError("its source archive does not show which files are its modules", fix)
