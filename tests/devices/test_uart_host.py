@@ -5,6 +5,7 @@ import os
 import socket
 import struct
 import termios
+import time
 
 import pytest
 
@@ -163,3 +164,22 @@ def test_the_pty_outlasts_a_reset_of_the_board(kernel, tmp_path):
                 assert far.readline() == was_reset
                 far.write(bytes(range(100)))
                 assert far.read(100) == bytes(range(100))
+
+
+@pytest.mark.long
+def test_the_direction_pin_is_the_drivers_and_is_active_while_it_sends(kernel, tmp_path):
+    write_files(tmp_path, {"system.toml": APP + "uart = { direction_pin = 6 }\ngpio.pins = [7]"})
+    with Bench("run", tmp_path, *kernel, *VIRT) as run:
+        run.console.expect(">>> ")
+        run.fresh("uart = machine.UART(1)")
+        assert run.value("failure_of(machine.Pin, 6)") == "EPERM"
+        for invert, idle in (("0", "0"), ("uart.INV_DIRECTION", "1")):
+            run.execute(f"uart.init(invert={invert})")
+            assert run.get("6") == idle
+            run.begin("while not uart.read(): uart.write(bytes(999)); uart.flush()")
+            deadline = time.monotonic() + PATIENCE_S
+            while run.get("6") == idle:
+                assert time.monotonic() < deadline, "the pin never moved"
+            run.set("uart1", "x")
+            run.finish()
+            assert run.get("6") == idle
