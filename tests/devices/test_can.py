@@ -305,6 +305,26 @@ def test_a_handler_hears_the_end_of_each_frame(run):
     assert run.value("ends") == [(1, True)]
 
 
+def test_a_program_can_note_an_index_before_the_handler_hears_of_it(run):
+    run.execute("""
+        one.init(500_000, CAN.MODE_SILENT_LOOPBACK)
+        noted, early = set(), []
+        def handler(can):
+            while flags := can.irq().flags():
+                index = flags >> CAN.IRQ_TX_IDX_SHIFT & CAN.IRQ_TX_IDX_MASK
+                noted.remove(index) if index in noted else early.append(index)
+        one.irq(handler, CAN.IRQ_TX)
+        for number in range(2000):
+            index = one.send(1, b"")
+            for _ in range(number % 100):
+                pass
+            if index is not None:
+                noted.add(index)
+        until(lambda: early or not noted)
+    """)
+    assert run.value("early") == []
+
+
 def test_a_soft_reset_sends_what_is_queued_and_forgets_the_handler(run):
     run.execute("one.irq(print, CAN.IRQ_RX)\nfor number in range(16): one.send(number, b'')")
     run.fresh(TWO_CARDS)

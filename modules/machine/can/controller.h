@@ -36,6 +36,7 @@ typedef struct {
     uint32_t trigger;
     bool is_scheduled;
     uint32_t unannounced_slots, unreported_slots; /* including those that still wait */
+    uint32_t new_slots, held_slots; /* filled since the last poll, and since the one before it */
     uint32_t announced_tail;
     uint32_t announced_errors, reported_errors;
 } controller_irq_t;

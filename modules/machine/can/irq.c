@@ -19,9 +19,13 @@ static uint32_t errors_so_far(const controller_t *self)
     return errors->entered[0] + errors->entered[1] + errors->entered[2];
 }
 
+/*
+ * A frame can finish before send() has returned, since the services run first. Its end is held back
+ * for a whole interval between polls, in which the program can note the index that it was given.
+ */
 static uint32_t finished_among(const controller_t *self, uint32_t slots)
 {
-    return slots != 0 ? slots & ~can_waiting_slots(self->bus) : 0;
+    return slots != 0 ? slots & ~self->irq.held_slots & ~can_waiting_slots(self->bus) : 0;
 }
 
 /* Of those slots, the one that was filled first. */
@@ -88,6 +92,10 @@ static void schedule_handlers(void)
 {
     for (uint32_t number = 1; number <= CAN_BUSES_MAX; number++) {
         controller_t *self = can_controller(number);
+        if (self != NULL) {
+            self->irq.held_slots = self->irq.new_slots;
+            self->irq.new_slots = 0;
+        }
         if (must_schedule(self)) {
             self->irq.is_scheduled =
                 mp_sched_schedule(MP_OBJ_FROM_PTR(&announce_obj), MP_OBJ_FROM_PTR(self));
@@ -98,7 +106,8 @@ static void schedule_handlers(void)
 static uint64_t handlers_due_ns(void)
 {
     for (uint32_t number = 1; number <= CAN_BUSES_MAX; number++) {
-        if (must_schedule(can_controller(number))) {
+        const controller_t *self = can_controller(number);
+        if (must_schedule(self) || (self != NULL && self->irq.held_slots != 0)) {
             return 0;
         }
     }

@@ -48,6 +48,8 @@ static uint32_t enqueue(controller_t *self, const can_frame_t *frame)
     if (self->irq.trigger & IRQ_TX) {
         self->irq.unannounced_slots |= 1U << slot;
         self->irq.unreported_slots |= 1U << slot;
+        self->irq.new_slots |= 1U << slot;
+        self->irq.held_slots |= 1U << slot;
     }
     can_send(self->bus, slot, frame);
     return slot;
