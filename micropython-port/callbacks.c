@@ -8,8 +8,8 @@
 
 #include "py/runtime.h"
 
-#include "micropython-port/io/hooks.h"
 #include "micropython-port/keyboard.h"
+#include "micropython-port/reports.h"
 #include "micropython-port/threads.h"
 #include "runtime/events.h"
 

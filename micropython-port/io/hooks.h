@@ -3,6 +3,8 @@
 
 #include "py/obj.h"
 
+#include "micropython-port/reports.h"
+
 /* A request to a file's ioctl, beside MicroPython's own. Its argument is the new size. */
 #define IO_STREAM_TRUNCATE 64
 
@@ -11,10 +13,3 @@ MP_DECLARE_CONST_FUN_OBJ_KW(io_print_obj);
 
 /* sys.print_exception. A `file` of None is sys.stdout. */
 void io_print_exception(mp_obj_t exception, mp_obj_t file);
-
-typedef void (*printer_t)(const mp_print_t *print, mp_obj_t object);
-
-/* To sys.stderr, or to the console if that fails. */
-void io_report(printer_t printer, mp_obj_t object);
-void io_print_uncaught(mp_obj_t exception);
-void io_print_exit_message(mp_obj_t message);

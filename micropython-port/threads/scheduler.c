@@ -276,8 +276,8 @@ void threads_wait(wait_kind_t kind, uint64_t deadline_ns)
     current->deadline_ns = 0;
     current->has_news &= !heeds_news(current);
     if (kind != WAIT_FOR_JOB) {
-        jumps_until_look =
-            THREAD_JUMPS_BETWEEN_LOOKS; /* as the caller's poll is about to leave it */
+        /* As the caller's poll is about to leave it. */
+        jumps_until_look = THREAD_JUMPS_BETWEEN_LOOKS;
     }
     woken = (typeof(woken)){true, kind, running_instruction(), jumps_until_look};
 }
@@ -308,7 +308,8 @@ void threads_take_turns(void)
     if (must_keep_turn()) {
         /* Or a loop of just the right length would be in the same state at every look. */
         static unsigned refusals;
-        jumps_until_look = MIN(jumps_until_look, (int)(++refusals % THREAD_JUMPS_BETWEEN_LOOKS));
+        int jumps = (int)(++refusals % THREAD_JUMPS_BETWEEN_LOOKS);
+        jumps_until_look = MIN(jumps_until_look, jumps);
         return;
     }
     tell_other_threads();

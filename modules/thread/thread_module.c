@@ -1,14 +1,14 @@
 /* The module `_thread`. What only `threading` needs of it is in Python. */
 #include "micropython-port/module.h"
 
-#include "micropython-port/io/hooks.h"
 #include "micropython-port/module_extras.h"
+#include "micropython-port/reports.h"
 #include "micropython-port/threads.h"
 #include "modules/thread/thread_locks.h"
 
 /* Programs for small boards ask for a few KiB, in which this interpreter could make few calls. */
-#define STACK_BYTES_MIN (80 * 1024)
-#define STACK_BYTES_MAX (16 * 1024 * 1024)
+#define STACK_BYTES_MIN ((mp_int_t)80 * 1024)
+#define STACK_BYTES_MAX ((mp_int_t)16 * 1024 * 1024)
 
 typedef struct {
     mp_obj_t function;
