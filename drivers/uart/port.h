@@ -5,7 +5,7 @@
  * Trusts: not the app. Whatever that writes, it can garble only its own line.
  * Bounds: BYTES_PER_TURN in each direction for each wake-up.
  * State:  `uart_status` and `state_t`. A restart leaves the chip as it is. A byte cannot be moved
- *         and counted in one step, so a restart may lose one of input, or repeat one of output.
+ *         and counted in one step, so a restart may lose one in either direction.
  */
 #pragma once
 
@@ -131,8 +131,12 @@ static void fill_fifo(void)
         if (room == 0 && (room = chip_room()) == 0) {
             break;
         }
-        chip_put(config->port.output[status->output_head % UART_RING_BYTES]);
-        status->output_head++;
+        /* Counted first: a byte sent twice would be left over, and break the peer's next frame. */
+        uint32_t head = status->output_head;
+        uint8_t byte = config->port.output[head % UART_RING_BYTES];
+        status->output_head = head + 1;
+        atomic_signal_fence(memory_order_seq_cst);
+        chip_put(byte);
     }
     has_news |= before > UART_RING_BYTES / 2 && output_length() <= UART_RING_BYTES / 2;
 }

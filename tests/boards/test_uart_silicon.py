@@ -185,3 +185,21 @@ def test_random_traffic_under_flow_control_loses_nothing_across_restarts(port):
     received += port.app_reads()
     assert (port.sent_bytes, received.replace(b"|", b"")) == (written, offered)
     assert port.status["errors"] == NO_ERRORS
+
+
+def test_a_restart_just_after_a_byte_went_to_the_chip_does_not_send_it_again(port, monkeypatch):
+    """A Modbus master would take the spare byte for the start of the next reply."""
+    write = port.write
+
+    def stop_after_the_last_byte(*access):
+        write(*access)
+        if port.output and port.output[-1] == ord("c"):
+            raise InterruptedError
+
+    port.open()
+    with monkeypatch.context() as patch, pytest.raises(InterruptedError):
+        patch.setattr(port, "write", stop_after_the_last_byte)
+        port.app_writes(b"abc")
+    port.start()
+    port.run(10 * MS)
+    assert (port.sent_bytes, port.status["is_sending"]) == (b"abc", 0)
