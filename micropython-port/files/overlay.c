@@ -49,6 +49,12 @@ static const mp_vfs_mount_t *writable_root(void)
     return mounted_at("/");
 }
 
+const char *overlay_writable_root(void)
+{
+    const mp_vfs_mount_t *root = writable_root();
+    return root != NULL ? root->str : NULL;
+}
+
 bool overlay_applies(mp_obj_t path)
 {
     const mp_vfs_mount_t *current = MP_STATE_VM(vfs_cur);

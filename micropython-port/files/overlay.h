@@ -19,6 +19,9 @@ typedef enum {
     OVERLAY_REMOVE,  /* remove, rmdir, and the old name in a rename */
 } overlay_use_t;
 
+/* The mount point of the file system that has the overlay, or NULL if there is none. */
+const char *overlay_writable_root(void);
+
 /* In all of these, a path is a str or bytes. */
 bool overlay_applies(mp_obj_t path);
 overlay_use_t overlay_use_of_mode(const char *mode);

@@ -54,11 +54,19 @@ static mp_obj_t fs_place(mp_obj_t path, mp_obj_t mode)
 }
 static MP_DEFINE_CONST_FUN_OBJ_2(fs_place_obj, fs_place);
 
+/* HOME comes first, so that the system file can give another. */
 static mp_obj_t fs_environment(void)
 {
+    const char *home = overlay_writable_root();
+    vstr_t variables;
+    vstr_init(&variables, 0);
+    vstr_printf(&variables, "HOME=%s", home != NULL ? home : "/");
+    vstr_add_byte(&variables, '\0');
     const bundle_entry_t *entry = bundle_find(ENVIRONMENT_ENTRY, sizeof(ENVIRONMENT_ENTRY) - 1);
-    return entry != NULL ? mp_obj_new_str(bundle_at(entry->data_offset), entry->data_bytes)
-                         : MP_OBJ_NEW_QSTR(MP_QSTR_);
+    if (entry != NULL) {
+        vstr_add_strn(&variables, bundle_at(entry->data_offset), entry->data_bytes);
+    }
+    return mp_obj_new_str_from_vstr(&variables);
 }
 static MP_DEFINE_CONST_FUN_OBJ_0(fs_environment_obj, fs_environment);
 

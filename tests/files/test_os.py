@@ -28,19 +28,32 @@ os.remove("/m.py")
     assert board.value(same) == (True,) * 8
 
 
+def test_a_file_can_be_written_in_the_home_folder(board):
+    board.execute("import os, pathlib; (pathlib.Path.home() / 'note.txt').write_text('kept')")
+    assert board.value("open(os.path.expanduser('~/note.txt')).read()") == "kept"
+    board.execute("os.remove('/note.txt')")
+
+
+@pytest.mark.long
+def test_the_home_folder_is_on_the_disk_if_there_is_one(script, tmp_path_factory):
+    card = tmp_path_factory.mktemp("card") / "card.img"
+    lionpy("disk", "create", card)
+    assert script("import os; print(os.getenv('HOME'))", "--disk", card).stdout == b"/disk\n"
+
+
 @pytest.mark.long
 def test_the_system_file_sets_the_environment(kernel, tmp_path):
-    system = "[apps.a]\nsource = 'a'\nenv = { BROKER = 'a=b é', EMPTY = '' }\n"
+    system = "[apps.a]\nsource = 'a'\nenv = { BROKER = 'a=b é', EMPTY = '', HOME = '/a' }\n"
     main = """
         import os
         os.putenv("MORE", "1")
         print(os.getenv("BROKER"), os.getenv("NONE"), os.getenv("NONE", default=2), os.listdir())
-        print(sorted(os.environ))
+        print(sorted(os.environ), os.path.expanduser("~"))
     """
     write_files(tmp_path, {"system.toml": system, "a/main.py": main})
     assert lionpy("run", tmp_path, *kernel).stdout.decode().splitlines() == [
         "a=b é None 2 ['main.py']",
-        "['BROKER', 'EMPTY', 'MORE']",
+        "['BROKER', 'EMPTY', 'HOME', 'MORE'] /a",
     ]
     write_files(tmp_path, {"system.toml": system.replace("BROKER", "'A=B'")})
     assert "system.toml:3" in lionpy("run", tmp_path, *kernel).stderr
