@@ -149,6 +149,7 @@ static MP_DEFINE_CONST_FUN_OBJ_1(deinit_obj, port_deinit);
 static uart_object_t *granted_object(mp_obj_t id)
 {
     const uart_client_config_t *granted = app_part("uart");
+    PD_REQUIRE(granted != NULL); /* No other app links this file. */
     const uart_port_t *port = granted->ports;
     if (id != MP_OBJ_NULL) {
         int number = (int)within(id, 0, UINT8_MAX, "a UART's number");
