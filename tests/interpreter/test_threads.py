@@ -522,6 +522,34 @@ def test_a_stuck_task_in_a_thread_is_stopped(board):
 
 
 @pytest.mark.long
+def test_a_thread_serves_http_and_a_reset_frees_its_port_and_the_disk(board):
+    code = """
+        import lions.http, requests
+        from microdot import Microdot
+        app = Microdot()
+        app.get("/<int:number>")(lambda request, number: str(number * number))
+        async def serve():
+            server = lions.http.Server(app, port=80)
+            listening.release()
+            await asyncio.Event().wait()
+        def write():
+            with open("/fat/busy", "wb") as file:
+                while True:
+                    file.seek(0), file.write(bytes(70_000)), file.flush()
+        def visit():
+            return [requests.get(f"http://127.0.0.1/{number}").text for number in range(4)]
+        listening = held()
+        begin(asyncio.run, serve()), begin(spin), begin(write)
+        listening.acquire()
+    """
+    for _ in range(2):
+        board.execute("from helpers import *")
+        board.execute(code)
+        assert board.value("together(visit, visit)") == [["0", "1", "4", "9"]] * 2
+        board.soft_reset()
+
+
+@pytest.mark.long
 def test_a_save_replaces_a_program_whose_threads_spin(kernel, tmp_path):
     main = """
         import threading
