@@ -276,6 +276,7 @@ def test_messages_stay_whole_when_threads_fill_the_buffer(run, far):
     run.begin("""
         import _thread
         uart, done = UART(1), []
+        uart.write("start")
         def send(message):
             for _ in range(3):
                 uart.write(message)
@@ -284,6 +285,7 @@ def test_messages_stay_whole_when_threads_fill_the_buffer(run, far):
             _thread.start_new_thread(send, (bytes([letter]) * 7001,))
         until(lambda: len(done) == 3)
     """)
+    far.read_until(b"start")  # The pty keeps what earlier tests left unread.
     messages = [bytes(sorted(set(far.read(7001)))) for _ in range(9)]
     run.finish()
     assert sorted(messages) == [b"a"] * 3 + [b"b"] * 3 + [b"c"] * 3
