@@ -32,8 +32,12 @@ class DHTBase:
         import asyncio
 
         answer = bytearray(_dht.ANSWER_BYTES)
-        for pause_ms in _dht.read_with_pauses(self.pin, answer):
-            await asyncio.sleep_ms(pause_ms + 1)  # The millisecond that has begun counts too.
+        pauses = _dht.read_with_pauses(self.pin, answer)
+        try:
+            for pause_ms in pauses:
+                await asyncio.sleep_ms(pause_ms + 1)  # The millisecond that has begun counts too.
+        finally:
+            pauses.close()
         self._accept(answer)
 
 

@@ -98,6 +98,20 @@ def test_dht_sensors(run):
     assert run.value("failure_of(machine.dht_readinto, Pin(5), bytearray(4))") == "ValueError"
 
 
+def test_a_cancelled_reading_lets_the_line_go(run):
+    run.execute("""
+        async def levels():
+            line = Pin(8, Pin.OPEN_DRAIN, Pin.PULL_UP, value=1)
+            task = asyncio.create_task(dht.DHT22(line).ameasure())
+            await asyncio.sleep_ms(0)
+            during = line()
+            task.cancel()
+            await asyncio.gather(task, return_exceptions=True)
+            return during, line()
+    """)
+    assert run.value("asyncio.run(levels())") == (0, 1)
+
+
 def test_a_strip_shows_its_colours_and_only_at_the_right_speed(run):
     assert run.get("ws2812") == "none"
     run.execute("""
