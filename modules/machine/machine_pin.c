@@ -5,8 +5,7 @@
 
 #include "extmod/virtpin.h"
 
-#include "micropython-port/built_in_import.h"
-#include "micropython-port/module.h"
+#include "modules/machine/bus_calls.h"
 #include "modules/machine/machine.h"
 
 #include "lib/timer.h"
@@ -93,8 +92,10 @@ static void pass_on_edges(void)
     for (unsigned number = 0; MP_STATE_PORT(gpio_pins) != NULL && number < GPIO_PINS; number++) {
         pin_t *pin = MP_STATE_PORT(gpio_pins)[number];
         unsigned edge = gpio_edge_of(&edges, number);
-        if (edge != 0 && pin != NULL) {
+        if (edge != 0 && pin != NULL && pin->watched != 0) {
             pass_on_edge(pin, edge);
+        } else if (edge != 0) {
+            gpio_watch(number, 0); /* The watch is from before a fault of the app. */
         }
     }
 }
@@ -267,9 +268,7 @@ static mp_obj_t pin_irq(size_t count, const mp_obj_t *arguments, mp_map_t *keywo
     mp_arg_parse_all(count - 1, arguments + 1, keywords, MP_ARRAY_SIZE(allowed), allowed, given);
     pin_t *self = MP_OBJ_TO_PTR(arguments[0]);
     uint8_t trigger = checked_trigger(given[1].u_int, true);
-    if (given[0].u_obj != mp_const_none && !mp_obj_is_callable(given[0].u_obj)) {
-        mp_raise_ValueError(MP_ERROR_TEXT("the handler is a function, or None"));
-    }
+    require_handler(given[0].u_obj);
     if (count > 1 || keywords->used > 0) {
         self->handler = given[0].u_obj;
         self->trigger = self->handler == mp_const_none ? 0 : trigger;
@@ -285,7 +284,6 @@ static mp_obj_t edge_result(mp_obj_t self)
 {
     return mp_obj_new_int(((edge_wait_t *)MP_OBJ_TO_PTR(self))->edge);
 }
-static MP_DEFINE_CONST_FUN_OBJ_1(edge_result_obj, edge_result);
 
 static mp_obj_t edge_cancel(mp_obj_t self)
 {
@@ -294,24 +292,13 @@ static mp_obj_t edge_cancel(mp_obj_t self)
     update_watch(wait->pin);
     return mp_const_none;
 }
-static MP_DEFINE_CONST_FUN_OBJ_1(edge_cancel_obj, edge_cancel);
 
-static mp_uint_t edge_ioctl(mp_obj_t self, mp_uint_t request, uintptr_t wanted, int *error)
+static bool edge_has_come(mp_obj_t self)
 {
-    const edge_wait_t *wait = MP_OBJ_TO_PTR(self);
-    return answer_poll(request, wanted, wait->edge != 0 ? MP_STREAM_POLL_RD : 0, error);
+    return ((edge_wait_t *)MP_OBJ_TO_PTR(self))->edge != 0;
 }
 
-static const mp_stream_p_t edge_protocol = {.ioctl = edge_ioctl};
-
-static const mp_rom_map_elem_t edge_methods_table[] = {
-    {MP_ROM_QSTR(MP_QSTR_result), MP_ROM_PTR(&edge_result_obj)},
-    {MP_ROM_QSTR(MP_QSTR_cancel), MP_ROM_PTR(&edge_cancel_obj)},
-};
-static MP_DEFINE_CONST_DICT(edge_methods, edge_methods_table);
-
-static MP_DEFINE_CONST_OBJ_TYPE(edge_type, MP_QSTR_Edge, MP_TYPE_FLAG_NONE, protocol,
-                                &edge_protocol, locals_dict, &edge_methods);
+DEFINE_JOB_TYPE(edge_type, MP_QSTR_Edge, edge_has_come, edge_result, edge_cancel);
 
 /* The wait starts with the call, so an edge that comes before the `await` is not missed. */
 static mp_obj_t pin_wait_edge(size_t count, const mp_obj_t *arguments, mp_map_t *keywords)
@@ -323,9 +310,7 @@ static mp_obj_t pin_wait_edge(size_t count, const mp_obj_t *arguments, mp_map_t 
     uint8_t trigger = checked_trigger(given.u_int, false);
     edge_wait_t *wait = m_new_obj(edge_wait_t);
     *wait = (edge_wait_t){{&edge_type}, .pin = self};
-    mp_obj_t finished =
-        mp_load_attr(import_built_in(qstr_from_str("lions._wait")), MP_QSTR_finished);
-    mp_obj_t awaitable = mp_call_function_1(finished, MP_OBJ_FROM_PTR(wait));
+    mp_obj_t awaitable = awaitable_of(MP_OBJ_FROM_PTR(wait));
     wait->trigger = trigger;
     wait->next = self->waits;
     self->waits = wait;
@@ -444,7 +429,8 @@ static void board_attribute(mp_obj_t self, qstr name, mp_obj_t *found)
     }
 }
 
-static MP_DEFINE_CONST_OBJ_TYPE(board_type, MP_QSTR_board, MP_TYPE_FLAG_NONE, attr, board_attribute);
+static MP_DEFINE_CONST_OBJ_TYPE(board_type, MP_QSTR_board, MP_TYPE_FLAG_NONE, attr,
+                                board_attribute);
 static const mp_obj_base_t board_pins = {&board_type};
 
 static const mp_rom_map_elem_t pin_methods_table[] = {

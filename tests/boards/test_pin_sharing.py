@@ -55,7 +55,9 @@ def test_two_devices_in_use_cannot_share_a_pad(tmp_path):
 
 
 @pytest.mark.only_kernel("hosted")
-@pytest.mark.parametrize(("options", "lost"), [([], []), (["--uart", "1=pty"], [150, 151, 154, 155])])
+@pytest.mark.parametrize(
+    ("options", "lost"), [([], []), (["--uart", "1=pty"], [150, 151, 154, 155])]
+)
 def test_a_script_loses_only_the_pads_of_the_devices_that_it_uses(kernel, tmp_path, options, lost):
     script = """
 from machine import Pin

@@ -160,7 +160,7 @@ def test_a_waveform_reads_back_what_it_sends(run):
         def echoed(**settings):
             spi, got = machine.SoftSPI(sck=14, mosi=15, miso=15, **settings), bytearray(3)
             spi.write_readinto(b"\\x01\\xa5\\xf0", got)
-            return got.hex(), spi.read(1, 0x3C), Pin(14)()
+            return got.hex(), spi.read(1, write=0x3C), Pin(14)()
     """)
     for polarity, phase in ((0, 0), (0, 1), (1, 0), (1, 1)):
         settings = f"polarity={polarity}, phase={phase}, firstbit={phase}"

@@ -1,6 +1,8 @@
 /* machine.time_pulse_us. The driver notes the time of each edge, and the app sleeps meanwhile. */
 #include "extmod/modmachine.h"
+#include "py/runtime.h"
 
+#include "micropython-port/threads.h"
 #include "modules/machine/gpio/playing.h"
 
 #include "lib/timer.h"
@@ -37,7 +39,12 @@ static mp_obj_t time_pulse(size_t count, const mp_obj_t *arguments)
     uint8_t pin = machine_pin_number(arguments[0]);
     uint64_t timeout_us =
         count > 2 ? within(arguments[2], 0, INT32_MAX, "timeout_us") : TIMEOUT_DEFAULT_US;
-    if (gpio_time_pulse(pin, mp_obj_is_true(arguments[1]), true) < 0) {
+    CLAIM_FOR_BLOCK(threads_exist ? arguments[0] : NULL); /* The driver times one pulse a pin. */
+    int started = gpio_time_pulse(pin, mp_obj_is_true(arguments[1]), true);
+    if (started == -ENOTSUP) {
+        mp_raise_ValueError(MP_ERROR_TEXT("this pin is an SPI select, and so only an output"));
+    }
+    if (started < 0) {
         raise_pin_not_granted(pin);
     }
     /* If Ctrl-C ends this, the driver stops timing by itself after the next pulse. */

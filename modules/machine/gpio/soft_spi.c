@@ -5,14 +5,13 @@
 #include <string.h>
 
 #include "modules/machine/gpio/playing.h"
+#include "modules/machine/settings.h"
 
 #include "lib/timer.h"
 #include "runtime/waveform/signals.h"
 
 #define BAUDRATE_DEFAULT 500000
-#define TRANSFER_BYTES_MAX (16 * 1024 * 1024)
-#define HIGHEST_BIT_FIRST 0
-#define LOWEST_BIT_FIRST 1
+#define TRANSFER_BYTES_MAX (16L * 1024 * 1024)
 
 typedef struct {
     mp_obj_base_t base;
@@ -36,8 +35,9 @@ static void give_up(job_t *job, int error)
     }
 }
 
-static bool advance(job_t *job)
+static bool advance(mp_obj_t self)
 {
+    job_t *job = MP_OBJ_TO_PTR(self);
     if (job->result == -EAGAIN) {
         job->result = sequence_advance(&job->spi.sequence);
         if (job->result != 0 && job->result != -EAGAIN) {
@@ -50,7 +50,7 @@ static bool advance(job_t *job)
 static mp_obj_t job_result(mp_obj_t self)
 {
     job_t *job = MP_OBJ_TO_PTR(self);
-    while (!advance(job)) {
+    while (!advance(self)) {
         wait_interruptibly(sequence_due_ns());
     }
     if (job->result != 0) {
@@ -67,31 +67,14 @@ static mp_obj_t job_result(mp_obj_t self)
     }
     return mp_const_none;
 }
-static MP_DEFINE_CONST_FUN_OBJ_1(job_result_obj, job_result);
 
 static mp_obj_t job_cancel(mp_obj_t self)
 {
     give_up(MP_OBJ_TO_PTR(self), -ECANCELED);
     return mp_const_none;
 }
-static MP_DEFINE_CONST_FUN_OBJ_1(job_cancel_obj, job_cancel);
 
-static mp_uint_t job_ioctl(mp_obj_t self, mp_uint_t request, uintptr_t wanted, int *error)
-{
-    return answer_poll(request, wanted, advance(MP_OBJ_TO_PTR(self)) ? MP_STREAM_POLL_RD : 0,
-                       error);
-}
-
-static const mp_stream_p_t job_protocol = {.ioctl = job_ioctl};
-
-static const mp_rom_map_elem_t job_methods_table[] = {
-    {MP_ROM_QSTR(MP_QSTR_result), MP_ROM_PTR(&job_result_obj)},
-    {MP_ROM_QSTR(MP_QSTR_cancel), MP_ROM_PTR(&job_cancel_obj)},
-};
-static MP_DEFINE_CONST_DICT(job_methods, job_methods_table);
-
-static MP_DEFINE_CONST_OBJ_TYPE(job_type, MP_QSTR_Transfer, MP_TYPE_FLAG_NONE, protocol,
-                                &job_protocol, locals_dict, &job_methods);
+DEFINE_JOB_TYPE(job_type, MP_QSTR_Transfer, advance, job_result, job_cancel);
 
 static size_t checked_length(mp_obj_t bytes)
 {
@@ -123,34 +106,40 @@ static job_t *new_job(mp_obj_t self, size_t bytes, mp_obj_t data, uint8_t filler
     return job;
 }
 
-static uint8_t filler_in(size_t count, const mp_obj_t *arguments)
+static job_t *new_read(size_t count, const mp_obj_t *arguments, mp_map_t *keywords, bool into)
 {
-    return count > 2 ? mp_obj_get_int(arguments[2]) : 0;
-}
-
-static job_t *read_job(size_t count, const mp_obj_t *arguments)
-{
-    size_t bytes = checked_length(arguments[1]);
-    return new_job(arguments[0], bytes, MP_OBJ_NULL, filler_in(count, arguments), true);
-}
-
-static job_t *readinto_job(size_t count, const mp_obj_t *arguments)
-{
-    size_t bytes = length_of(arguments[1], MP_BUFFER_WRITE);
-    job_t *job = new_job(arguments[0], bytes, MP_OBJ_NULL, filler_in(count, arguments), true);
-    job->target = arguments[1];
+    const mp_arg_t allowed[] = {
+        {into ? MP_QSTR_buf : MP_QSTR_nbytes, MP_ARG_REQUIRED | MP_ARG_OBJ, {0}},
+        {MP_QSTR_write, MP_ARG_INT, {.u_int = 0}},
+    };
+    mp_arg_val_t given[MP_ARRAY_SIZE(allowed)];
+    mp_arg_parse_all(count - 1, arguments + 1, keywords, MP_ARRAY_SIZE(allowed), allowed, given);
+    mp_obj_t what = given[0].u_obj;
+    size_t bytes = into ? length_of(what, MP_BUFFER_WRITE) : checked_length(what);
+    job_t *job = new_job(arguments[0], bytes, MP_OBJ_NULL, given[1].u_int, true);
+    job->target = into ? what : MP_OBJ_NULL;
     return job;
 }
 
-static job_t *write_job(size_t count, const mp_obj_t *arguments)
+static job_t *read_job(size_t count, const mp_obj_t *arguments, mp_map_t *keywords)
 {
-    (void)count;
+    return new_read(count, arguments, keywords, false);
+}
+
+static job_t *readinto_job(size_t count, const mp_obj_t *arguments, mp_map_t *keywords)
+{
+    return new_read(count, arguments, keywords, true);
+}
+
+static job_t *write_job(size_t count, const mp_obj_t *arguments, mp_map_t *keywords)
+{
+    mp_arg_check_num(count, keywords->used, 2, 2, false);
     return new_job(arguments[0], length_of(arguments[1], MP_BUFFER_READ), arguments[1], 0, false);
 }
 
-static job_t *write_readinto_job(size_t count, const mp_obj_t *arguments)
+static job_t *write_readinto_job(size_t count, const mp_obj_t *arguments, mp_map_t *keywords)
 {
-    (void)count;
+    mp_arg_check_num(count, keywords->used, 3, 3, false);
     size_t bytes = length_of(arguments[1], MP_BUFFER_READ);
     if (length_of(arguments[2], MP_BUFFER_WRITE) != bytes) {
         mp_raise_ValueError(MP_ERROR_TEXT("the two buffers must have the same length"));
@@ -160,30 +149,22 @@ static job_t *write_readinto_job(size_t count, const mp_obj_t *arguments)
     return job;
 }
 
-#define DEFINE_CALLS(name, least, most)                                                            \
-    static mp_obj_t bus_##name(size_t count, const mp_obj_t *arguments)                            \
+#define DEFINE_CALLS(name)                                                                         \
+    static mp_obj_t bus_##name(size_t count, const mp_obj_t *arguments, mp_map_t *keywords)        \
     {                                                                                              \
-        return job_result(name##_job(count, arguments));                                           \
+        return job_result(name##_job(count, arguments, keywords));                                 \
     }                                                                                              \
-    static mp_obj_t bus_a##name(size_t count, const mp_obj_t *arguments)                           \
+    static mp_obj_t bus_a##name(size_t count, const mp_obj_t *arguments, mp_map_t *keywords)       \
     {                                                                                              \
-        return call_frozen(qstr_from_str("lions._wait"), MP_QSTR_finished,                         \
-                           name##_job(count, arguments));                                          \
+        return awaitable_of(name##_job(count, arguments, keywords));                               \
     }                                                                                              \
-    static MP_DEFINE_CONST_FUN_OBJ_VAR_BETWEEN(name##_obj, least, most, bus_##name);               \
-    static MP_DEFINE_CONST_FUN_OBJ_VAR_BETWEEN(a##name##_obj, least, most, bus_a##name)
+    static MP_DEFINE_CONST_FUN_OBJ_KW(name##_obj, 1, bus_##name);                                  \
+    static MP_DEFINE_CONST_FUN_OBJ_KW(a##name##_obj, 1, bus_a##name)
 
-DEFINE_CALLS(read, 2, 3);
-DEFINE_CALLS(readinto, 2, 3);
-DEFINE_CALLS(write, 2, 2);
-DEFINE_CALLS(write_readinto, 3, 3);
-
-/* A setting that is not given stays as it is. */
-static mp_int_t setting(mp_arg_val_t given, mp_int_t present, mp_int_t least, mp_int_t most,
-                        const char *name)
-{
-    return given.u_obj == MP_OBJ_NULL ? present : within(given.u_obj, least, most, name);
-}
+DEFINE_CALLS(read);
+DEFINE_CALLS(readinto);
+DEFINE_CALLS(write);
+DEFINE_CALLS(write_readinto);
 
 static void set_data_pin(mp_arg_val_t given, gpio_mode_t mode, uint8_t *pin, bool *is_there)
 {
@@ -225,13 +206,13 @@ static void set_up(bus_t *self, size_t count, const mp_obj_t *arguments, mp_map_
         mp_raise_ValueError(MP_ERROR_TEXT("SoftSPI needs a pin for sck"));
     }
     soft_spi_settings_t bus = self->settings;
-    uint32_t baudrate = setting(given[BAUDRATE], is_new ? BAUDRATE_DEFAULT : self->baudrate, 100,
-                                INT32_MAX, "baudrate");
+    uint32_t baudrate = setting_within(given[BAUDRATE], is_new ? BAUDRATE_DEFAULT : self->baudrate,
+                                       100, INT32_MAX, "baudrate");
     bus.half_period_ns = (NS_PER_S / 2 + baudrate - 1) / baudrate;
-    bus.polarity = setting(given[POLARITY], bus.polarity, 0, 1, "polarity");
-    bus.phase = setting(given[PHASE], bus.phase, 0, 1, "phase");
-    bus.is_lowest_bit_first = setting(given[FIRSTBIT], bus.is_lowest_bit_first, HIGHEST_BIT_FIRST,
-                                      LOWEST_BIT_FIRST, "firstbit");
+    bus.polarity = setting_within(given[POLARITY], bus.polarity, 0, 1, "polarity");
+    bus.phase = setting_within(given[PHASE], bus.phase, 0, 1, "phase");
+    bus.is_lowest_bit_first =
+        setting_within(given[FIRSTBIT], bus.is_lowest_bit_first, 0, 1, "firstbit");
     mp_obj_t clock = given[SCK].u_obj;
     clock = clock != MP_OBJ_NULL ? clock : MP_OBJ_NEW_SMALL_INT(bus.clock_pin);
     bus.clock_pin = set_up_pin(clock, GPIO_OUT, bus.polarity);
@@ -287,8 +268,7 @@ static const mp_rom_map_elem_t bus_methods_table[] = {
     {MP_ROM_QSTR(MP_QSTR_awrite), MP_ROM_PTR(&awrite_obj)},
     {MP_ROM_QSTR(MP_QSTR_write_readinto), MP_ROM_PTR(&write_readinto_obj)},
     {MP_ROM_QSTR(MP_QSTR_awrite_readinto), MP_ROM_PTR(&awrite_readinto_obj)},
-    {MP_ROM_QSTR(MP_QSTR_MSB), MP_ROM_INT(HIGHEST_BIT_FIRST)},
-    {MP_ROM_QSTR(MP_QSTR_LSB), MP_ROM_INT(LOWEST_BIT_FIRST)},
+    SPI_SETTINGS,
 };
 static MP_DEFINE_CONST_DICT(bus_methods, bus_methods_table);
 
