@@ -41,6 +41,7 @@ from .pins import (
 __all__ = ["Banks", "Pin", "PinGrant", "grant_app_pins", "grant_pins", "map_levels"]
 
 PRIORITY = Priority.DRIVER + 2  # Other drivers call it too.
+TIME_SLICE_US = 10_000_000  # The kernel's interrupt at the end of each slice can stretch a pulse.
 DRIVER_CONFIG = HEADER.structure("gpio_driver_config_t")
 APP_CONFIG = Header("runtime/gpio_config.h").structure("app_gpio_config_t")
 WAVEFORM = Header("lib/waveform.h").structure("struct waveform")
@@ -162,6 +163,7 @@ def _equip_stand_in(graph: Graph, driver: Domain) -> None:
 def _driver(graph: Graph) -> Domain:
     if "gpio" not in graph.hardware.owners:
         driver = graph.add_driver("gpio", DRIVER_CONFIG, PRIORITY)
+        driver.time_slice_us = TIME_SLICE_US
         driver.config |= {
             "state": graph.private(driver, "state", STATE_BYTES),
             "owners": [NOBODY] * PINS_MAX,
@@ -277,7 +279,9 @@ def share_out(graph: Graph, clients: list[Client]) -> None:
         return
     owners, pin_holders = _driver(graph).config["owners"], _clients(graph)
     for pin, device in pads.items():
-        holder = pin_holders[owners[pin]] if owners[pin] != NOBODY else None
+        if owners[pin] == NOBODY:
+            continue
+        holder = pin_holders[owners[pin]]
         if holder in graph.hardware.owners.values() and holder is not graph.hardware.owners[device]:
             _refuse_pad(graph, holder, pin, device)
     for grant, client in holders(PinGrant, clients):

@@ -10,6 +10,9 @@
 #include "drivers/gpio/pins.h"
 #include "lib/waveform.h"
 
+/* A stand-in's call may really take longer than it plays. Beyond this, the emulator was paused. */
+#define CHARGE_MAX_NS (500 * NS_PER_MS)
+
 /* The driver's part: the time by which it plays, which starts from 0 at each waveform. */
 static void start_playing(void);
 static uint64_t played_ns(void);
@@ -93,9 +96,9 @@ static uint64_t play_step(microkit_channel client, volatile waveform_step_t *sha
     return outcome;
 }
 
-static uint64_t at_most_the_hold(uint64_t time_ns)
+static uint64_t at_most(uint64_t time_ns, uint64_t most_ns)
 {
-    return time_ns < WAVEFORM_HOLD_MAX_NS ? time_ns : WAVEFORM_HOLD_MAX_NS;
+    return time_ns < most_ns ? time_ns : most_ns;
 }
 
 static microkit_msginfo play(microkit_channel client, uint32_t first, uint32_t end)
@@ -114,10 +117,10 @@ static microkit_msginfo play(microkit_channel client, uint32_t first, uint32_t e
             first += outcome == 0;
         }
         /* The rest is at least as long as the hold, so it covers what is left of this wait. */
-        step_from(at_most_the_hold(schedule.due_ns));
+        step_from(at_most(schedule.due_ns, WAVEFORM_HOLD_MAX_NS));
         uint64_t now_ns = timer_now_ns();
         news->rested_ns =
-            now_ns + at_most_the_hold(now_ns - began_ns) * (2 * config->player_count - 1);
+            now_ns + at_most(now_ns - began_ns, CHARGE_MAX_NS) * (2 * config->player_count - 1);
     }
     microkit_mr_set(0, first);
     return microkit_msginfo_new(outcome, 1);

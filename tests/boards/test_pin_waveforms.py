@@ -96,8 +96,21 @@ def test_a_client_holds_the_driver_briefly_and_then_rests_while_others_play(bank
     first = (HOLD_NS * 9 // 10, 0, LOW, INPUT)
     assert bank.play("a", first, *[(HOLD_NS, 0, action, INPUT)] * 9)[0] == PAUSED
     ended_ns = bank.now_ns
-    assert ended_ns - began_ns < HOLD_NS + 20 * ACCESS_NS
+    held_ns = ended_ns - began_ns
+    assert held_ns < HOLD_NS + 20 * ACCESS_NS
     assert bank.play("b", (0, 0, SAMPLE, 7)) == (0, 1)
-    for rest_ns, outcome in ((3 * HOLD_NS - 20 * US, (TOO_SOON, 0)), (3 * HOLD_NS, (0, 1))):
+    for rest_ns, outcome in ((3 * held_ns - 40 * US, (TOO_SOON, 0)), (3 * held_ns, (0, 1))):
         bank.now_ns = ended_ns + rest_ns
         assert bank.play("a", (0, 0, LOW, OUTPUT)) == outcome
+
+
+@pytest.mark.long
+@pytest.mark.only_kernel("sel4")
+def test_signals_are_on_time_beside_an_app_that_keeps_waking(kernel):
+    """QEMU's clock counts instructions there, so the host's speed does not matter."""
+    steps = """
+show_late("strip", neopixel.NeoPixel(pin, 20).write, 40)
+show_late("1-Wire", onewire.OneWire(pin).readbyte, 20)
+"""
+    figures = measure(steps, has_neighbour=True)
+    assert (figures["strip"], figures["1-Wire"]) == ("0 of 40 late", "0 of 20 late")
