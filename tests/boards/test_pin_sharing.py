@@ -54,6 +54,7 @@ def test_two_devices_in_use_cannot_share_a_pad(tmp_path):
         graph_of(tmp_path, EVK + A + pwm + B + UART)
 
 
+@pytest.mark.long
 @pytest.mark.only_kernel("hosted")
 @pytest.mark.parametrize(
     ("options", "lost"), [([], []), (["--uart", "1=pty"], [150, 151, 154, 155])]

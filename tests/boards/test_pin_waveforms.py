@@ -5,6 +5,7 @@ import struct
 
 import pytest
 
+from bench.pins import measure
 from lionpy.headers import Header
 from tests.support.modelled import ACCESS_NS, MS, US, Modelled
 from tests.support.seeds import seeded
