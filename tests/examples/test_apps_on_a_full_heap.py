@@ -89,10 +89,11 @@ def test_the_terminal_even_with_no_entropy(kernel, tmp_path):
 
 def test_the_gateway(kernel, tmp_path):
     """No Modbus device or broker is there, so their threads and its task also handle errors."""
-    port = unused_port()
-    app = with_hog("gateway", tmp_path, f"PERIOD_MS = 50\nPUMP_PORT = BROKER_PORT = {port}")
+    settings = f"PERIOD_MS = 50\nPUMP_PORT = BROKER_PORT = {unused_port()}"
+    app = with_hog("gateway", tmp_path, settings, heap="2MiB")  # Five threads' stacks are in it.
     with Bench("run", app, *kernel, *VIRT, "--forward", "0:80") as run:
         run.console.expect("has room|Traceback")
+        assert_unharmed(run)
         run.set("mcp3008.0", 1.65)
         while b'"level": 50.0' not in curl(f"http://127.0.0.1:{run.port()}/state"):
             assert_unharmed(run)
