@@ -264,7 +264,6 @@ def test_the_guides_table_puts_it_on_the_evk(kernel, tmp_path):
             meter.stop()
         wait_for_state(run, "battery", "failed.*imx8mp_evk has no can")
         wait_for_state(run, "probe", "failed")  # It is absent, or a slow host misses its timing.
-        print(state_of(run, "probe"))
 
 
 def test_the_simulator_serves_the_gateway_and_mbpoll(kernel, tmp_path):
