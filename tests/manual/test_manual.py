@@ -8,6 +8,7 @@ import tomllib
 import pytest
 
 from lionpy.cli import parse_arguments
+from lionpy.system.board_file import board_names
 from lionpy.system.grants import file_table
 from tests.support.harness import ROOT, Run, curl, lionpy, write_files
 from tests.support.manual import FENCED, PAGES, examples, exchanges, files_of
@@ -43,13 +44,25 @@ def test_the_readme_lists_every_page():
     assert [page for page in PAGES[1:] if f"({page.relative_to(ROOT)})" not in readme] == []
 
 
+def validate_system_file(file):
+    """A board's own table may stand alone, as an addition to a file that is not shown."""
+    table = file_table(ROOT / "apps/own-hardware")
+    by_app = {name: app.pop("boards", {}) for name, app in file["apps"].items()}
+    apps = {name: app or {"source": "."} for name, app in file["apps"].items()}
+    table.model_validate(file | {"apps": apps})
+    for name, by_board in by_app.items():
+        for board, keys in by_board.items():
+            assert board in board_names()
+            table.model_validate(file | {"apps": apps | {name: apps[name] | keys}})
+
+
 @each_of(PAGES)
 def test_examples_are_valid(page):
     for language, _, text in examples(page):
         if language == "python":
             compile(text, page.name, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
         elif language == "toml" and "apps" in (file := tomllib.loads(text)):
-            file_table(ROOT / "apps/own-hardware").model_validate(file)
+            validate_system_file(file)
         elif language in ("sh", "console"):
             lines = text.replace("\\\n", "")
             for command in re.findall(r"^(?:\$ )?lionpy ([^&|>\n]*)", lines, re.MULTILINE):
