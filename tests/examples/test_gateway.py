@@ -251,8 +251,9 @@ def test_the_guides_new_device_appears_and_a_devices_text_stays_text(kernel, pag
 
 
 @pytest.mark.long
-def test_the_guides_table_puts_it_on_the_evk(kernel, tmp_path):
-    [table] = (each.text for each in examples(GUIDE) if each.language == "toml")
+def test_the_guides_grants_put_it_on_the_evk(kernel, tmp_path):
+    [grants] = (each.text for each in examples(GUIDE) if each.language == "toml")
+    table = f"[apps.gateway.boards.imx8mp_evk]\n{grants}"  # Its keys replace the app's own.
     settings = f'PUMP_PORT = BROKER_PORT = {unused_port()}\nPROBE_PIN = "GPIO3_IO20"'
     options = [*EVK, "--uart", "1=pty"]
     with boot(kernel, tmp_path, settings, *options, additions=[("system.toml", table)]) as run:
