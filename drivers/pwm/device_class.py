@@ -104,7 +104,7 @@ class Block(DeviceExtras):
         if not _is_stand_in(device) and len(SetUp.of(device).pads) != 1:
             yield Problem(("pads",), "a PWM block has one pad", "give that of its output")
         if "gpio" not in board.devices:
-            yield Problem(("driver",), "an output is also a pin", "add [devices.gpio]")
+            yield Problem(("driver",), "no driver can move the output's pin", "add [devices.gpio]")
 
 
 def _driver(graph: Graph, device: Device) -> Domain:

@@ -145,7 +145,7 @@ def test_a_kernel_that_is_called_by_other_code_gets_its_own_programs(tmp_path):
 
 
 def test_the_references_smallest_board_builds(kernel, tmp_path):
-    [smallest] = examples("docs/reference/board-file.md")
+    smallest, *_ = examples("docs/reference/board-file.md")
     write_files(tmp_path, {"boards/small.toml": smallest.text, "main.py": ""})
     done = lionpy("build", tmp_path, *kernel, "--board", "small", "--out", tmp_path / "out")
     assert done.returncode == 0 and (tmp_path / "out/lionpy.system").exists()
