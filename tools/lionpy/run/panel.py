@@ -48,13 +48,19 @@ def _is_ours(peer: socket.socket) -> bool:
 
 def _answer(peer: socket.socket, actions: dict[str, Callable[..., object]]) -> None:
     peer.settimeout(PATIENCE_S)
-    action, *arguments = json.loads(peer.recv(MESSAGE_BYTES_MAX))
+    request = peer.recv(MESSAGE_BYTES_MAX)
     try:
+        action, *arguments = json.loads(request)
+        if action not in actions:
+            raise UserError(f'this board has nothing that answers "{action}"')
         with blaming_own_classes():
-            reply = {"result": actions[action](*arguments)}
+            reply = json.dumps({"result": actions[action](*arguments)})
     except UserError as error:
-        reply = {"error": str(error)[:1000]}
-    peer.send(json.dumps(reply).encode())
+        reply = json.dumps({"error": str(error)[:1000]})
+    except (Exception, SystemExit) as error:  # The caller must hear of it, and the next be served.
+        cause = f"the request failed with {type(error).__name__}: {error}"
+        reply = json.dumps({"error": cause[:1000]})
+    peer.send(reply.encode())
 
 
 @contextlib.contextmanager
@@ -64,7 +70,7 @@ def serve_panel(
     def serve() -> None:
         with contextlib.suppress(OSError):  # which is how it is told to end
             while peer := listener.accept()[0]:
-                with peer, contextlib.suppress(OSError, ValueError, LookupError, TypeError):
+                with peer, contextlib.suppress(OSError):  # The caller has gone.
                     if _is_ours(peer):
                         _answer(peer, actions)
 

@@ -197,13 +197,13 @@ class Board:
                     break
         raise self._failure("the board has no chips, pins or display that answer")
 
-    def set(self, name: str, value: object) -> None:
+    def set(self, name: str | int, value: object) -> None:
         """Change what a chip senses, or an input pin, as `lionpy set` does."""
-        self._ask("set", name, str(int(value) if isinstance(value, bool) else value))
+        self._ask("set", str(name), str(int(value) if isinstance(value, bool) else value))
 
-    def shown(self, name: str) -> str:
+    def shown(self, name: str | int) -> str:
         """Return what `lionpy get` prints, such as the colours of a strip of LEDs."""
-        return str(self._ask("get", name))
+        return str(self._ask("get", str(name)))
 
     def pin(self, name: str | int) -> int:
         """Return a pin's level."""
