@@ -30,7 +30,6 @@ _TYPES = {
     "int_type": "a whole number",
     "list_type": "a list in [brackets]",
     "dict_type": "a table",
-    "model_type": "a table, such as { key = value }",
 }
 
 
@@ -57,7 +56,7 @@ def _tables_in(annotation: object) -> list[type[Table]]:
     return [table for inner in typing.get_args(annotation) for table in _tables_in(inner)]
 
 
-def _keys_at(table: type[Table], place: Place) -> list[str]:
+def _table_at(table: type[Table], place: Place) -> type[Table]:
     parts = iter(place)
     for part in parts:
         annotation = table.model_fields[str(part)].annotation
@@ -67,7 +66,19 @@ def _keys_at(table: type[Table], place: Place) -> list[str]:
         }:
             next(parts, None)  # a name or an index
         table = _tables_in(annotation)[0]
+    return table
+
+
+def _keys_of(table: type[Table]) -> list[str]:
     return [field.alias or name for name, field in table.model_fields.items()]
+
+
+def _table_fix(table: type[Table]) -> str:
+    keys = _keys_of(table)
+    fields = zip(keys, table.model_fields.values(), strict=True)
+    needed = [key for key, field in fields if field.is_required()] or keys[:1]
+    example = ", ".join(f"{key} = ..." for key in needed)
+    return f"write a table, such as {{ {example} }}; its keys are {', '.join(keys)}"
 
 
 def _syntax_fix(complaint: str, line: str) -> str:
@@ -91,7 +102,7 @@ def _from_validation(
     place = (*top, *inner)
     key, kind = str(place[-1]), first["type"]
     if kind == "extra_forbidden":
-        fix = advice(place) or nearest(key, _keys_at(table, inner[:-1]))
+        fix = advice(place) or nearest(key, _keys_of(_table_at(table, inner[:-1])))
         return Problem(place, f'unknown key "{dotted(place)}"', fix)
     if kind == "missing":
         return Problem(place, f'"{dotted(place)}" is missing', advice(place) or f"add {key}")
@@ -102,6 +113,8 @@ def _from_validation(
     if kind == "literal_error":
         choices = first["ctx"]["expected"].replace("'", '"')
         return Problem(place, f"{given} is not supported", f"write {choices}")
+    if kind == "model_type":
+        return Problem(place, f"{given} is of the wrong type", _table_fix(_table_at(table, inner)))
     if kind in _TYPES:
         return Problem(place, f"{given} is of the wrong type", f"write {_TYPES[kind]}")
     return Problem(place, f"{given} is not valid", first["msg"].replace("Input should be", "write"))

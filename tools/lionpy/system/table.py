@@ -16,8 +16,8 @@ def table_or_switch(value: object) -> object:
 
 
 def tables(value: object) -> object:
-    """One table stands for a list of one."""
-    return [value] if isinstance(value, dict) else value
+    """One table stands for a list of one. What is neither is refused as not being a table."""
+    return value if value is None or isinstance(value, list) else [value]
 
 
 def tables_or_switch(value: object) -> object:
