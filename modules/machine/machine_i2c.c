@@ -46,7 +46,8 @@ static _Noreturn void raise_failure(const i2c_job_t *job)
     int number = EIO;
     const char *what = "was cut off in the middle of a transfer";
     if (transfer->response.error == I2C_NOT_PERMITTED) {
-        number = EPERM, what = "is not granted to this app";
+        number = EPERM, what = "is not granted to this app: name it with --i2c, or add it to "
+                               "i2c.addresses in system.toml";
     } else if (transfer->response.error == I2C_TIMEOUT) {
         number = ETIMEDOUT, what = "cannot be reached: something holds the bus";
     } else if (transfer->response.error == I2C_NACK && transfer->response.acknowledged == 0) {
@@ -54,7 +55,7 @@ static _Noreturn void raise_failure(const i2c_job_t *job)
     } else if (transfer->response.error == I2C_NACK) {
         what = "refused a byte";
     }
-    char cause[128];
+    char cause[192];
     bool is_soft = job->bus->carrier != NULL;
     snprintf(cause, sizeof(cause), "0x%02x on %s %d %s", transfer->address,
              is_soft ? "the I2C bus with its clock on pin" : "I2C bus",
@@ -290,6 +291,13 @@ static uint8_t granted_bus(mp_obj_t id)
     uint8_t bus = number > 0 ? number - 1 : 0;
     while (number == 0 && bus < I2C_BUSES_MAX - 1 && !i2c_has_bus(bus)) {
         bus++;
+    }
+    if (!i2c_has_bus(bus) && number > 1) {
+        raise_not_granted(
+            "i2c",
+            "this app is granted nothing on that I2C bus: use --i2c %d:ADDRESS, or add "
+            "i2c = { bus = %d, addresses = [...] } to system.toml",
+            number, number);
     }
     if (!i2c_has_bus(bus)) {
         raise_not_granted("i2c", "this app is granted nothing on that I2C bus: use --i2c, or add "

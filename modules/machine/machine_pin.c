@@ -14,6 +14,7 @@
 #include "runtime/gpio_config.h"
 
 #define BOTH_EDGES (GPIO_RISING | GPIO_FALLING)
+#define LAST_PIN 159 /* of five banks; GPIO_PINS is rounded up to whole words */
 
 typedef struct gpio_pin {
     mp_obj_base_t base;
@@ -122,9 +123,11 @@ void raise_pin_not_granted(uint8_t number)
                           "system.toml",
                           number, number);
     }
-    char cause[96];
-    snprintf(cause, sizeof(cause), "pin %d (GPIO%d_IO%02d) is not granted to this app", number,
-             number / 32 + 1, number % 32);
+    char cause[192];
+    snprintf(cause, sizeof(cause),
+             "pin %d (GPIO%d_IO%02d) is not granted to this app: add %d to gpio.pins in "
+             "system.toml, if the board has it and no device uses it",
+             number, number / 32 + 1, number % 32, number);
     raise_with_cause(EPERM, cause);
 }
 
@@ -355,7 +358,9 @@ static mp_int_t number_of_name(const char *name)
         mp_int_t index = number_in(name + 8);
         return index >= 0 && index < 32 ? 32 * (mp_int_t)(name[4] - '1') + index : -1;
     }
-    bool is_plain = has_plain_numbers() && strncmp(name, "GP", 2) == 0;
+    /* An app with no pins is not told how they are named, and its refusal is the better news. */
+    bool is_plain =
+        (has_plain_numbers() || app_part("gpio") == NULL) && strncmp(name, "GP", 2) == 0;
     return is_plain ? number_in(name + (says_gpio ? 4 : 2)) : -1;
 }
 
@@ -368,8 +373,10 @@ uint8_t machine_pin_number(mp_obj_t id)
     mp_int_t number =
         mp_obj_is_str(id) ? number_of_name(mp_obj_str_get_str(id)) : mp_obj_get_int(id);
     if (number < 0 || number >= (mp_int_t)GPIO_PINS) {
-        mp_raise_ValueError(
-            MP_ERROR_TEXT("a pin is a name such as 'GPIO2_IO05' or 'LED', or its number: 37"));
+        mp_raise_msg_varg(
+            &mp_type_ValueError,
+            MP_ERROR_TEXT("a pin is a name such as '%s' or 'LED', or a number from 0 to %d"),
+            has_plain_numbers() ? "GP5" : "GPIO2_IO05", LAST_PIN);
     }
     return number;
 }

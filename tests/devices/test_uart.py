@@ -79,7 +79,7 @@ def test_settings(run):
         pair for pair in zip(refusals.values(), found, strict=True) if pair[0] not in pair[1]
     ] == []
     assert run.get("uart1.line") == "921600 7N2"
-    assert "but not uart0" in (message := run.value("message_of(UART, 0)"))
+    assert "ports count from 1" in (message := run.value("message_of(UART, 0)"))
     assert "has uart1, uart2" in message
 
 

@@ -25,7 +25,11 @@ uint32_t can_parse_id(mp_obj_t given, uint32_t kind)
 {
     mp_int_t id = mp_obj_is_int(given) && !mp_obj_is_small_int(given) ? -1 : mp_obj_get_int(given);
     if (id < 0 || id > can_id_max(kind)) {
-        mp_raise_ValueError(MP_ERROR_TEXT("invalid id"));
+        mp_raise_msg_varg(&mp_type_ValueError, MP_ERROR_TEXT("invalid id: %s"),
+                          kind & CAN_EXTENDED
+                              ? "an extended identifier is from 0 to 0x1fffffff"
+                              : "a standard identifier is from 0 to 0x7ff; for an extended one, "
+                                "give the flag CAN.FLAG_EXT_ID");
     }
     return id | kind;
 }

@@ -155,10 +155,14 @@ static can_frame_t parse_frame(mp_obj_t self_in, const mp_arg_val_t *given)
     memcpy(frame.data, data.len > 0 ? data.buf : "", data.len);
     const controller_t *self = can_require_open(self_in);
     if (!can_may_send(self->bus, frame.id)) {
-        char cause[96];
-        snprintf(cause, sizeof(cause), "this app is not granted to send the %s 0x%x on can%d",
-                 frame.id & CAN_EXTENDED ? "extended identifier" : "identifier",
-                 (unsigned)(frame.id & CAN_EXTENDED_ID_MAX), self->number);
+        bool is_extended = frame.id & CAN_EXTENDED;
+        unsigned id = frame.id & CAN_EXTENDED_ID_MAX;
+        char cause[160];
+        snprintf(cause, sizeof(cause),
+                 "this app is not granted to send the %s 0x%x on can%d: "
+                 "add \"%0*X\" to can.send in system.toml",
+                 is_extended ? "extended identifier" : "identifier", id, self->number,
+                 is_extended ? 8 : 3, id);
         raise_with_cause(EPERM, cause);
     }
     raise_if_bus_off(self);

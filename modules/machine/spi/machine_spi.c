@@ -224,7 +224,10 @@ static int granted_select(uint8_t bus, mp_obj_t given)
     int number = (int)within(given, 0, UINT8_MAX, "select");
     const spi_select_t *select = spi_find(bus, number);
     if (select == NULL) {
-        raise_not_granted("spi", "select %d of SPI bus %d is not granted to this app", number, bus);
+        raise_not_granted("spi",
+                          "select %d of SPI bus %d is not granted to this app: use --spi %d:%d, "
+                          "or add %d to spi.selects in system.toml",
+                          number, bus, bus, number, number);
     }
     spi_guard_select(select);
     return number;
@@ -280,7 +283,10 @@ static uint8_t granted_bus(mp_obj_t id)
     int number = id == MP_OBJ_NULL ? 0 : (int)within(id, 0, UINT8_MAX, "an SPI bus's number");
     const spi_select_t *first = spi_find(number == 0 ? SPI_ANY : number, SPI_ANY);
     if (first == NULL) {
-        raise_not_granted("spi", "this app is granted nothing on SPI bus %d", number);
+        raise_not_granted("spi",
+                          "this app is granted nothing on SPI bus %d: use --spi %d:0, or add "
+                          "spi = { bus = %d, selects = [0] } to system.toml",
+                          number, number, number);
     }
     return first->bus;
 }

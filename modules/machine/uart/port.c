@@ -153,12 +153,19 @@ static uart_object_t *granted_object(mp_obj_t id)
     const uart_port_t *port = granted->ports;
     if (id != MP_OBJ_NULL) {
         int number = (int)within(id, 0, UINT8_MAX, "a UART's number");
-        if ((port = uart_find(number)) == NULL) {
+        port = uart_find(number);
+        if (port == NULL && number == 0) {
+            raise_not_granted(
+                "uart",
+                "there is no uart0, because ports count from 1: this app's first is UART(%d)",
+                granted->ports[0].number);
+        }
+        if (port == NULL) {
             raise_not_granted("uart",
-                              "this app is granted uart%d%s, but not uart%d: name its ports with "
-                              "--uart, or with uart = { port = N } in system.toml",
+                              "this app is granted uart%d%s, but not uart%d: use --uart %d=pty, "
+                              "or add { port = %d } to uart in system.toml",
                               granted->ports[0].number,
-                              granted->port_count > 1 ? " and others" : "", number);
+                              granted->port_count > 1 ? " and others" : "", number, number, number);
         }
     }
     uart_object_t *self = &uart_objects[port - granted->ports];
