@@ -1,5 +1,6 @@
 """The table `adc` of system.toml. It is apart from the grant, because the buses read it too."""
 
+from collections.abc import Iterable
 from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
@@ -45,8 +46,20 @@ class Converter(Table):
         """Its select or its address."""
         return (self.select or 0) if self.kind.bus == "spi" else self.address or USUAL_ADDRESS
 
+    def check_beside(self, model: str, bus: int, place: int) -> None:
+        """For a model on this kind of bus. Only one of the converter itself may have its place."""
+        if (bus, place) == (self.bus, self.place) and model not in ("", self.chip):
+            key = "select" if self.kind.bus == "spi" else "address"
+            where = f"select {place}" if self.kind.bus == "spi" else f"{place:#04x}"
+            what = f"two chips are at {where}: the {model} and the converter {self.chip}"
+            raise ValueError(what, f"give each its own {key}; the converter's is adc.{key}")
+
 
 def converter_on(bus: str, settings: schema.App) -> Converter | None:
     """The app's converter, if it is on a bus of that class."""
     converter: Converter | None = vars(settings).get("adc")
     return converter if converter and converter.kind.bus == bus else None
+
+
+def converters_on(bus: str, apps: Iterable[schema.App]) -> list[Converter]:
+    return [converter for app in apps if (converter := converter_on(bus, app))]

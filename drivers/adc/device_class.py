@@ -91,6 +91,16 @@ class ConverterGrant(Grant):
         grant = cls(adc=_parse_option(options.adc) if options.adc else None)
         for _, what, fix in grant.check(system.board):
             raise UserError(f"--adc {options.adc}: {what}; {fix}")
+        if adc := grant.adc:
+            try:
+                for chip in system.attached.get(adc.kind.bus, []):
+                    if adc.kind.bus == "spi":
+                        adc.check_beside(chip.model.name, chip.bus, chip.select)
+                    else:
+                        adc.check_beside(chip.model, chip.bus, chip.address)
+            except ValueError as error:
+                fix = f"move one of them; the converter's place follows an @: {adc.chip}@PLACE"
+                raise UserError(f"--adc {options.adc}: {error.args[0]}; {fix}") from None
         return grant
 
 

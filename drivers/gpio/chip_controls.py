@@ -8,6 +8,7 @@ from ..adc.converter import KINDS as CONVERTERS
 from ..adc.voltages import input_name, set_voltage
 from ..i2c import inputs as i2c_inputs
 from ..i2c.inputs import number_of, stand_in_input
+from ..soc.pins import without_pico_prefixes
 from ..spi.screen import Screen
 from ..spi.stand_ins import DISPLAY_IDENTITIES
 from .chips import STRIP, Chip
@@ -56,7 +57,7 @@ class ChipControls:
 
     def _chip(self, name: str) -> Chip | None:
         """`name` may end in a dot and a channel or a pixel."""
-        label = name.lower().partition(".")[0]
+        label = without_pico_prefixes(name).lower().partition(".")[0]
         found = [chip for chip in self._inputs if label in (chip.name, chip.model)]
         return found[0] if len(found) == 1 else None
 

@@ -10,8 +10,9 @@ from lionpy.wiring.parts import Config, Domain
 
 from ..i2c.chips import STAND_INS as I2C_MODELS
 from ..i2c.chips import parse_address
+from ..soc.pins import without_pico_prefixes
+from ..spi.stand_ins import DISPLAY_IDENTITIES, add_model, parse_model
 from ..spi.stand_ins import MODELS as SPI_MODELS
-from ..spi.stand_ins import add_model, parse_model
 from .pins import HEADER, PINS_MAX
 
 KINDS = HEADER.enum("chip_kind_t", "CHIP_")
@@ -37,6 +38,13 @@ class Chip(NamedTuple):
         return "on-i2c" if self.model in I2C_MODELS else "on-spi"
 
     @property
+    def needed_pins(self) -> set[int]:
+        """With a display's data/command pin."""
+        if self.model not in DISPLAY_IDENTITIES:
+            return set(self.pins)
+        return {*self.pins, parse_model(self.model, self.properties).dc}
+
+    @property
     def name(self) -> str:
         place = [str(pin) for pin in self.pins]
         if self.kind == "on-i2c":
@@ -49,7 +57,9 @@ class Chip(NamedTuple):
 def parse_chip(text: object) -> Chip:
     """Raises ValueError(what is wrong, fix)."""
     number = r"(?:0[xX][0-9a-fA-F]{1,4}|0|[1-9][0-9]{0,3})"
-    match = re.fullmatch(rf"([a-z][a-z0-9-]*)@({number}(?::{number})*)(,.+)?", str(text))
+    match = re.fullmatch(
+        rf"([a-z][a-z0-9-]*)@({number}(?::{number})*)(,.+)?", without_pico_prefixes(str(text))
+    )
     if not match:
         raise ValueError("is not a chip", 'write MODEL@PIN, such as "ds18b20@4"')
     if match[1] not in (models := [*ONE_PIN_MODELS, *I2C_MODELS, *SPI_MODELS]):

@@ -32,6 +32,8 @@ from .pins import (
     Banks,
     Pin,
     board_pins,
+    check_names,
+    choice_of_pins,
     described,
     has_stand_in,
     led_of,
@@ -54,12 +56,12 @@ PinOrLed = Annotated[
     PlainValidator(lambda value: value if value == "LED" else parse_pin(value)),
     WithJsonSchema(PIN_FORM),
 ]
-CHIP_FORM = forms.text("[a-z][a-z0-9-]*@[0-9].*")
+CHIP_FORM = forms.text("[a-z][a-z0-9-]*@(?:GP|GPIO)?[0-9].*")
 
 
 class Gpio(Table):
     pins: list[PinOrLed]
-    """Numbers, or names such as "GPIO2_IO05" and "LED"."""
+    """Numbers, or names such as "GPIO2_IO05", "LED" and, on a `virt` board, "GP5"."""
     emulate: list[Annotated[Chip, PlainValidator(parse_chip), WithJsonSchema(CHIP_FORM)]] = []
     """Models of chips to put on those pins on a `virt` board, such as "ds18b20@4"."""
     waveforms: bool = True
@@ -86,12 +88,13 @@ class PinGrant(Grant):
         return [pin for pin in numbers if pin is not None]
 
     def check(self, board: Board) -> Iterator[Problem]:
+        yield from check_names(board, self._written, ("gpio", "pins"))
         if "LED" in self._written and led_of(board) is None:
             yield Problem(("gpio", "pins"), f"{board.name} has no LED", "write a pin's number")
         for pin in self.pins_on(board):
             if pin not in board_pins(board):
                 what = f"{board.name} has no {described(pin)}"
-                yield Problem(("gpio", "pins"), what, "docs/reference/pins.md lists its pins")
+                yield Problem(("gpio", "pins"), what, choice_of_pins(board))
             if device := taken_pins(board).get(pin):
                 what = f'{described(pin)} belongs to the board\'s device "{device}"'
                 yield Problem(("gpio", "pins"), what, "choose another pin")
@@ -106,7 +109,7 @@ class PinGrant(Grant):
         for name, app in file.apps.items():
             grant, place = cls.of(app), ("apps", name, "gpio", "emulate")
             for chip in grant.chips:
-                for pin in set(chip.pins) - set(grant.pins_on(board)):
+                for pin in chip.needed_pins - set(grant.pins_on(board)):
                     what = f"{chip.name} is on pin {pin}, which the app is not granted"
                     yield Problem(place, what, f"add {pin} to gpio.pins")
                 try:

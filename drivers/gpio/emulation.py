@@ -10,7 +10,7 @@ from lionpy.wiring.graph import Graph
 from ..soc.pins import PINS_PER_BANK, pin_name
 from .chip_controls import ChipControls
 from .device_class import INPUTS, OUTPUTS, stand_in_region
-from .pins import HEADER, board_pins, has_stand_in, pin_named
+from .pins import HEADER, board_pins, choice_of_pins, has_stand_in, pin_named
 
 BANK_BYTES = 0x10000  # of the i.MX
 DRIVE_BITS = HEADER.number("DRIVE_BITS")
@@ -48,7 +48,8 @@ class Pins(Emulation):
     def _pin(self, name: str) -> int | None:
         pin = pin_named(self.system.board, name)
         if pin is not None and not (self._in_use and pin in board_pins(self.system.board)):
-            raise UserError(f"this system has no pin {name}")
+            fix = choice_of_pins(self.system.board) if self._in_use else "no app is granted pins"
+            raise UserError(f"this system has no pin {name}; {fix}")
         return pin
 
     def _interrupt_stand_in(self) -> None:

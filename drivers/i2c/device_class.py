@@ -23,7 +23,7 @@ from lionpy.wiring.graph import Graph
 from lionpy.wiring.parts import PAGE_BYTES, Config, Domain, Priority
 from lionpy.wiring.steps import Order, holders, wiring
 
-from ..adc.converter import converter_on
+from ..adc.converter import converter_on, converters_on
 from ..gpio.device_class import grant_pins
 from ..soc.set_up import SetUp
 from .chips import (
@@ -97,6 +97,8 @@ class BusGrant(Grant):
                     key = "emulate"
                     for chip in table.chips:
                         check_chip(board, chip, chips)
+                        for adc in converters_on("i2c", file.apps.values()):
+                            adc.check_beside(chip.model, chip.bus, chip.address)
                         chips.append(chip)
                 except ValueError as error:
                     yield Problem(("apps", name, "i2c", index, key), *error.args)
@@ -110,6 +112,8 @@ class BusGrant(Grant):
                 chip = parse_chip(text)
                 kept = [c for c in in_file if (c.bus, c.address) != (chip.bus, chip.address)]
                 check_chip(system.board, chip, [*chips, *kept])
+                for adc in converters_on("i2c", (app.settings for app in system.apps)):
+                    adc.check_beside(chip.model, chip.bus, chip.address)
             except ValueError as error:
                 raise UserError(f"--i2c {text}: {'; '.join(error.args)}") from None
             chips.append(chip)

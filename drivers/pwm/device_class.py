@@ -18,7 +18,7 @@ from lionpy.wiring.parts import PAGE_BYTES, Domain, Priority
 from lionpy.wiring.steps import holders, wiring
 
 from ..gpio.device_class import grant_app_pins
-from ..gpio.pins import Pin, board_pins, described, pin_named
+from ..gpio.pins import Pin, board_pins, check_names, described, pin_named
 from ..soc.pins import pin_name
 from ..soc.set_up import SetUp
 
@@ -46,7 +46,7 @@ def _check_pin(board: Board, pin: int) -> None:
     if not names:
         fix = f"choose another board; its devices are {', '.join(board.device_names)}"
     elif _is_stand_in(known[min(known)]):
-        fix = f"choose a pin from {names[0]} to {names[-1]}"
+        fix = f"choose a pin from {names[0]} to {names[-1]}, which are {min(known)} to {max(known)}"
     else:
         fix = f"choose from: {', '.join(names)}"
     raise ValueError(f"{board.name} has no PWM on {described(pin)}", fix)
@@ -68,6 +68,7 @@ class PwmGrant(Grant):
         return self.pwm.pins if self.pwm else []
 
     def check(self, board: Board) -> Iterator[Problem]:
+        yield from check_names(board, self.pins, ("pwm", "pins"))
         for pin in self.pins:
             try:
                 _check_pin(board, pin)

@@ -14,6 +14,12 @@ HEADER = Header("drivers/soc/config.h")
 PINS_PER_BANK = 32
 PAD_BYTES = 4
 PADS = "pads"  # the device that has their registers
+PICO_PREFIX = "(?:GP|GPIO)"  # which a pin's number may have on a board with the stand-in
+
+
+def without_pico_prefixes(chip: str) -> str:
+    """Turn "ds18b20@GP4" into "ds18b20@4", and "dc=GP20" into "dc=20"."""
+    return re.sub(rf"(?<=[@:=]){PICO_PREFIX}(?=[0-9]+\b)", "", chip)
 
 
 def pin_number(name: str) -> int | None:

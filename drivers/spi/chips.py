@@ -9,7 +9,7 @@ from lionpy.system.board import Address, Board, Device, DeviceExtras, Irq
 from lionpy.system.problems import Problem
 from lionpy.system.table import Table
 
-from ..gpio.pins import Pin, board_pins
+from ..gpio.pins import Pin, board_pins, check_names
 from .stand_ins import DISPLAY_IDENTITIES, MODELS, Model, parse_model
 
 HEADER = Header("drivers/spi/config.h")
@@ -37,6 +37,7 @@ class Bus(DeviceExtras):
             yield Problem(("selects",), what, "list a different pin for each")
         if "gpio" not in board.devices:
             yield Problem(("selects",), "no driver can move the selects", "add [devices.gpio]")
+        yield from check_names(board, self.selects, ("selects",))
         for pin in set(self.selects) - set(board_pins(board)):
             yield Problem(("selects",), f"the board has no pin {pin}", "choose one of its pins")
 

@@ -22,8 +22,9 @@ from lionpy.wiring.graph import Graph
 from lionpy.wiring.parts import Config, Domain, Priority
 from lionpy.wiring.steps import Order, holders, wiring
 
-from ..adc.converter import converter_on
-from ..gpio.device_class import grant_pins, map_levels
+from ..adc.converter import converter_on, converters_on
+from ..gpio.device_class import PinGrant, grant_pins, map_levels
+from ..gpio.pins import described
 from .chips import (
     HEADER,
     SELECTS_MAX,
@@ -106,9 +107,13 @@ class SelectGrant(Grant):
                     key = "emulate"
                     for chip in table.chips:
                         check_chip(board, chip, chips)
+                        _check_use(board, chip, list(file.apps.values()))
                         chips.append(chip)
                 except ValueError as error:
                     yield Problem(("apps", name, "spi", index, key), *error.args)
+                    return
+            for what, fix in _selects_among_pins(board, app):
+                yield Problem(("apps", name, "gpio", "pins"), what, fix)
 
     @classmethod
     def with_options(cls, system: System, options: Namespace) -> System:
@@ -119,9 +124,11 @@ class SelectGrant(Grant):
                 chip = parse_chip(text)
                 kept = [c for c in in_file if (c.bus, c.select) != (chip.bus, chip.select)]
                 check_chip(system.board, chip, [*chips, *kept])
+                if not system.is_script and _is_bus_granted(system, chip.bus):
+                    _check_use(system.board, chip, [app.settings for app in system.apps])
             except ValueError as error:
                 raise UserError(f"--spi {text}: {'; '.join(error.args)}") from None
-            if not system.is_script and all(table.bus != chip.bus for table in _tables(system)):
+            if not system.is_script and not _is_bus_granted(system, chip.bus):
                 fix = f"add spi = {{ selects = [{chip.select}] }} to system.toml"
                 raise UserError(f"--spi {text}: no app is granted SPI bus {chip.bus}; {fix}")
             chips.append(chip)
@@ -137,8 +144,41 @@ def _tables(system: System) -> list[Spi]:
     return [table for app in system.apps for table in SelectGrant.of(app.settings).spi]
 
 
+def _is_bus_granted(system: System, bus: int) -> bool:
+    return any(table.bus == bus for table in _tables(system))
+
+
+def _selects_of(app: schema.App) -> list[tuple[int, int]]:
+    return [(table.bus, select) for table in SelectGrant.of(app).spi for select in table.selects]
+
+
+def _check_use(board: Board, chip: Chip, apps: list[schema.App]) -> None:
+    """A model must be in no converter's place, and some app must be able to use it."""
+    if not chip.model.name:
+        return
+    for adc in converters_on("spi", apps):
+        adc.check_beside(chip.model.name, chip.bus, chip.select)
+    holder = next((app for app in apps if (chip.bus, chip.select) in _selects_of(app)), None)
+    if holder is None:
+        what = f"{chip.name} is on select {chip.select}, which no app is granted"
+        raise ValueError(what, f"add {chip.select} to spi.selects")
+    pin = chip.model.dc
+    is_display = chip.model.name in DISPLAY_IDENTITIES and has_stand_in(board, chip.bus)
+    if is_display and pin not in PinGrant.of(holder).pins_on(board):
+        what = f"{chip.name} has pin {pin} for data/command, which its app is not granted"
+        raise ValueError(what, f"add {pin} to gpio.pins, or name another: {chip.name},dc=PIN")
+
+
+def _selects_among_pins(board: Board, app: schema.App) -> Iterator[tuple[str, str]]:
+    """A program for a Pico moves its select as a pin, so its author lists that under gpio too."""
+    for bus, select in _selects_of(app):
+        if (pin := select_pins(board, bus)[select]) in PinGrant.of(app).pins_on(board):
+            what = f"{claim(bus, select)} and gpio.pins both need {described(pin)}"
+            yield what, f"remove {pin} from gpio.pins: select {select} includes it"
+
+
 def chips_on_buses(system: System) -> dict[int, list[Chip]]:
-    """Each bus in use. At one select, an option beats `emulate`, which beats a converter."""
+    """Each bus in use. At one select, an option beats `emulate`, which beats a converter's own."""
     listed = [
         Chip(Model(adc.chip, adc.reference), adc.bus, adc.place)
         for app in system.apps

@@ -8,6 +8,8 @@ from lionpy.system.values import MIB
 from lionpy.wiring.graph import Graph
 from lionpy.wiring.parts import PAGE_BYTES, Config, Domain, Region
 
+from ..soc.pins import without_pico_prefixes
+
 HEADER = Header("drivers/spi/models/chips.h")
 KINDS = HEADER.enum("spi_model_t", "SPI_MODEL_")
 SCREEN = HEADER.structure("st7789_t")
@@ -38,7 +40,7 @@ def parse_model(name: str, properties: str) -> Model:
     """Each property follows a comma. Raises ValueError(what is wrong, fix)."""
     model = Model(name)
     for each in properties.split(",")[1:]:
-        key, _, value = each.partition("=")
+        key, _, value = without_pico_prefixes(each).partition("=")
         if key == "reference" and name in CONVERTER_BITS:
             model = model._replace(reference=_parse_reference(value))
         elif key == "dc" and name in DISPLAY_IDENTITIES and value.isdecimal():
