@@ -96,7 +96,7 @@ def test_the_link_can_be_cut_on_a_board_with_no_chip(board):
     board.execute(wait.format(""))
     assert control("get", "link").stdout == b"down\n"
     assert "write up or down" in control("set", "link=sideways").stderr
-    assert "choose from: link" in control("set", "tmp105=3").stderr
+    assert "choose from: a pin such as 15, link" in control("set", "tmp105=3").stderr
     assert control("set", "link=up").returncode == 0
     board.execute(wait.format("not"))
 
