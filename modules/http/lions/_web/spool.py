@@ -109,8 +109,8 @@ class Spool:
             # The RAM disk is small, and there is no way back from it to memory.
             await self._open_in(folder, self._size + (bytes_to_come if folder == "/" else 0))
             if self._file:
-                while piece := self._take(_STEP_BYTES):
-                    await self._file.write(piece)
+                while self._pieces:  # uncopied, since the heap is now at its fullest
+                    await self._file.write(self._pieces.pop(0))
                 return True
         return False
 
