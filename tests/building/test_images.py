@@ -161,6 +161,15 @@ def test_an_image_that_is_too_big_is_refused_with_its_sizes(kernel, tmp_path):
     assert build(bytes(14 * 2**20)).returncode == 0
 
 
+@pytest.mark.only_kernel("sel4")
+def test_too_many_interpreters_for_an_image_are_not_blamed_on_files(kernel, tmp_path):
+    system = "".join(f'[apps.app{number}]\nsource = "."\n' for number in range(8))
+    write_files(tmp_path, {"app/main.py": "", "app/system.toml": system})
+    done = lionpy("build", "app", "--out", "out", *kernel, "--board", "imx8mp_evk", cwd=tmp_path)
+    assert done.returncode == 2 and "each of the 8 apps in Python" in done.stderr
+    assert "files" not in done.stderr
+
+
 def test_a_system_that_needs_too_much_memory_is_refused_with_its_sizes(kernel, tmp_path):
     apps = "".join(f'[apps.a{n}]\nsource = "."\nramdisk = "256MiB"\n' for n in range(6))
     write_files(tmp_path, {"system.toml": apps, "main.py": ""})

@@ -53,11 +53,18 @@ def _in_memory(graph: Graph) -> dict[str, int]:
 
 def image_refusal(graph: Graph, sizes: Mapping[str, int] | None = None) -> UserError:
     sizes = sizes or _compressed(graph)
+    in_python = sum(app.settings.language == "python" for app in graph.system.apps)
+    causes, fixes = [], []
+    if largest := _largest(sizes):
+        causes.append(f"the files take {_mib(sum(sizes.values()))} compressed ({largest})")
+        fixes.append("keep large files on a disk, or leave them out with `exclude`")
+    if in_python > 1:
+        causes.append(f"each of the {in_python} apps in Python has its own interpreter")
+        fixes.append("have fewer apps in Python")
+    causes.append(f"the kernel and programs take over {_mib(SYSTEM_BYTES_MIN)}")
     return UserError(
         f"the image is too big for {graph.board.name}, which has {_mib(_image_room(graph))} for it:"
-        f" the files take {_mib(sum(sizes.values()))} compressed ({_largest(sizes)}),"
-        f" and the kernel and programs over {_mib(SYSTEM_BYTES_MIN)}"
-        "\n  fix: keep large files on a disk, or leave them out with `exclude`"
+        f" {', and '.join(causes)}\n  fix: {'; or '.join(fixes) or 'make the programs smaller'}"
     )
 
 
