@@ -197,9 +197,10 @@ def test_a_restart_just_after_a_byte_went_to_the_chip_does_not_send_it_again(por
             raise InterruptedError
 
     port.open()
-    with monkeypatch.context() as patch, pytest.raises(InterruptedError):
+    with monkeypatch.context() as patch:
         patch.setattr(port, "write", stop_after_the_last_byte)
-        port.app_writes(b"abc")
+        with pytest.raises(InterruptedError):
+            port.app_writes(b"abc")
     port.start()
     port.run(10 * MS)
     assert (port.sent_bytes, port.status["is_sending"]) == (b"abc", 0)
