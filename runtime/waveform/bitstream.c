@@ -31,7 +31,7 @@ void bitstream_prepare(bitstream_t *stream)
 
 size_t bitstream_bytes_max(const bitstream_t *stream)
 {
-    uint64_t bit_ns = 0;
+    uint64_t bit_ns = 2 * (uint64_t)WAVEFORM_STEP_NS;
     for (unsigned bit = 0; bit < 2; bit++) {
         uint64_t ns = (uint64_t)less_a_step(stream->high_ns[bit]) + WAVEFORM_STEP_NS +
                       less_a_step(stream->low_ns[bit]) + WAVEFORM_STEP_NS;
