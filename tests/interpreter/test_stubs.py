@@ -46,7 +46,8 @@ samples = {
 
 @pytest.fixture(scope="module")
 def inspector(kernel):
-    with Run("repl", *kernel, "--adc=mcp3008") as run:
+    buses = ["--adc=mcp3008", "--uart=1=loopback", "--can=1", "--pwm=2"]
+    with Run("repl", *kernel, *buses) as run:
         run.enter_raw_repl().execute(
             (ROOT / "tests/interpreter/board/describe.py").read_text() + SAMPLES
         )
