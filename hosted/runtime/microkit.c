@@ -33,8 +33,7 @@ static struct {
     seL4_Word words[MESSAGE_WORDS_MAX];
 } message;
 
-/* One slot, as on seL4: a second use loses the first. */
-/* As on seL4, there is one place for both kinds. */
+/* As on seL4, both kinds share one slot, and a second use loses the first. */
 static void (*deferred_call)(microkit_channel);
 static microkit_channel deferred_channel;
 
@@ -171,16 +170,44 @@ microkit_msginfo microkit_ppcall(microkit_channel channel, microkit_msginfo requ
     return message.info;
 }
 
-/* The request stays in its socket until it is answered, for the next life if this one ends. */
-static void serve_call(microkit_channel channel)
+/* The request stays in its socket until it is answered, so that a restart cannot lose it. */
+static void answer_call(microkit_channel channel,
+                        microkit_msginfo (*answer)(microkit_channel, microkit_msginfo))
 {
     int caller = grants.call_in[channel];
     microkit_msginfo request = receive_message(caller, MSG_PEEK);
     uint64_t serial = message.serial;
-    microkit_msginfo reply = protected(channel, request);
+    microkit_msginfo reply = answer(channel, request);
     message.serial = serial;
     send_message(caller, reply);
     recv(caller, &serial, sizeof(serial), 0);
+}
+
+static microkit_msginfo ask_again(microkit_channel channel, microkit_msginfo request)
+{
+    (void)channel;
+    (void)request;
+    return microkit_msginfo_new(PD_TRY_AGAIN, 0);
+}
+
+/*
+ * As on seL4, a call that a restart interrupted is not served twice without its caller knowing.
+ * The socket outlasts the process, and its peek offset shows whether a request has been looked at.
+ */
+static void refuse_interrupted_call(microkit_channel channel)
+{
+    int caller = grants.call_in[channel], peeked_bytes = 0, start = 0;
+    socklen_t size = sizeof(peeked_bytes);
+    if (caller == 0) {
+        return;
+    }
+    if (getsockopt(caller, SOL_SOCKET, SO_PEEK_OFF, &peeked_bytes, &size) != 0 ||
+        setsockopt(caller, SOL_SOCKET, SO_PEEK_OFF, &start, size) != 0) {
+        die("cannot keep track of a channel's calls");
+    }
+    if (peeked_bytes > 0) {
+        answer_call(channel, ask_again);
+    }
 }
 
 static void watch(int file, uint32_t source)
@@ -214,7 +241,7 @@ static void serve_once(void)
         if (source == SOURCE_FAULT) {
             serve_fault();
         } else if (source >= SOURCE_CALL) {
-            serve_call(source - SOURCE_CALL);
+            answer_call(source - SOURCE_CALL, protected);
         } else if (eventfd_read(grants.signal_in[source], &value) == 0) {
             signalled |= 1ULL << source;
         }
@@ -235,6 +262,7 @@ int main(int count, char **arguments)
     for (uint32_t channel = 0; channel < CHANNEL_COUNT; channel++) {
         watch(grants.signal_in[channel], SOURCE_SIGNAL + channel);
         watch(grants.call_in[channel], SOURCE_CALL + channel);
+        refuse_interrupted_call(channel);
     }
     pd_recover();
     /* For all our interrupts. It also ends us if the launcher died too early for that signal. */
