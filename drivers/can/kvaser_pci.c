@@ -34,12 +34,17 @@ static void set_up_pins(void)
     write_register(OUTPUT_CONTROL, OUTPUTS_PUSH_PULL);
 }
 
+static void renew_interrupt(void)
+{
+    uintptr_t control = config->pci.bars[BRIDGE_BAR] + BRIDGE_INTERRUPTS;
+    uint32_t bits = mmio_read32(control);
+    mmio_write32(control, bits & ~INTERRUPT_FROM_CONTROLLER);
+    mmio_write32(control, bits | INTERRUPT_FROM_CONTROLLER);
+}
+
 void init(void)
 {
     pci_prepare(&config->pci);
-    uintptr_t bridge = config->pci.bars[BRIDGE_BAR];
-    mmio_write32(bridge + BRIDGE_PASS_THROUGH, PASS_THROUGH_WITHOUT_WAITS);
-    mmio_write32(bridge + BRIDGE_INTERRUPTS,
-                 mmio_read32(bridge + BRIDGE_INTERRUPTS) | INTERRUPT_FROM_CONTROLLER);
+    mmio_write32(config->pci.bars[BRIDGE_BAR] + BRIDGE_PASS_THROUGH, PASS_THROUGH_WITHOUT_WAITS);
     resume();
 }

@@ -24,6 +24,8 @@ static void write_register(uint32_t offset, uint8_t value);
 /* In reset mode: sets CLOCK_DIVIDER, with DIVIDER_PELICAN, and OUTPUT_CONTROL to suit the wiring.
  */
 static void set_up_pins(void);
+/* Lowers the line and lets it rise anew: QEMU's PLIC forgets a card whose line has stayed high. */
+static void renew_interrupt(void);
 
 enum {
     MODE = 0,
@@ -353,6 +355,7 @@ static void resume(void)
         measure(); /* The interrupt that told of a change may have been taken already. */
     }
     serve();
+    renew_interrupt();
     microkit_irq_ack(config->device.irq);
 }
 
@@ -360,6 +363,7 @@ void notified(microkit_channel channel)
 {
     serve();
     if (channel == config->device.irq) {
+        renew_interrupt();
         microkit_deferred_irq_ack(channel);
     }
 }

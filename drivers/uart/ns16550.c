@@ -83,6 +83,8 @@ static bool chip_await(await_t awaited, bool holds_break)
         mask |= INTERRUPT_TX;
     }
     write_register(LINE_CONTROL, format() | (holds_break ? LINE_BREAK : 0));
+    /* So that the line rises anew: QEMU's PLIC forgets a PCI card whose line has stayed high. */
+    write_register(INTERRUPT_MASK, 0);
     write_register(INTERRUPT_MASK, mask);
     return !is_shifting && !next_is_break;
 }
