@@ -69,7 +69,7 @@ class Process:
 
     def start(self, entry: int | None = None) -> None:
         """`entry` chooses among its programs; the first is its own."""
-        self.stop()
+        self.stop(finish_writes=True)
         program = self._programs.get(entry or 0) or next(iter(self._programs.values()))
         link, far_link = message_pair()
         with far_link:
@@ -85,7 +85,7 @@ class Process:
         self._links.processes[link.fileno()] = self
         self._links.poller.register(link, select.EPOLLIN)
 
-    def stop(self) -> None:
+    def stop(self, *, finish_writes: bool = False) -> None:
         if self._running:
             process, link = self._running
             self._reported_ns -= self._used_ns()
@@ -93,8 +93,18 @@ class Process:
             process.wait()
             self._links.poller.unregister(link)
             del self._links.processes[link.fileno()]
-            link.close()
             self._running = None
+            with link:
+                if finish_writes:
+                    self._finish_writes(link)
+
+    def _finish_writes(self, link: socket.socket) -> None:
+        """On a real bus, a posted write reaches its device even if the writer is then stopped."""
+        with contextlib.suppress(BlockingIOError, ConnectionResetError):
+            while request := link.recv(_REQUEST.size):
+                kind, address, value, size = _REQUEST.unpack(request)
+                if kind == WRITE:
+                    self._access(link, address, value, size)
 
     def _used_ns(self) -> int:
         if not self._running:
@@ -129,7 +139,7 @@ class Process:
                 if first in (channel, ALL_CHANNELS):
                     self._bus.after_writes(interrupt.acknowledge)
         elif request == STOP:
-            self.children[first].stop()
+            self.children[first].stop(finish_writes=True)
             _reply(link, 0)
         elif request == RESTART:
             self.children[first].start(second)
