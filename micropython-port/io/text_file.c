@@ -143,7 +143,9 @@ static mp_off_t text_seek(text_file_t *self, struct mp_stream_seek_t seek)
     CLAIM_SIDE(binary, input);
     mp_off_t place = binary_seek(binary, seek.offset, seek.whence);
     if (seek.offset == 0 && seek.whence == MP_SEEK_CUR) {
-        return place;
+        /* The look for a \n after a \r may have passed over bytes that are still to be read. */
+        bool has_looked_ahead = self->replacement.len > 0 && self->replacement_read == 0;
+        return has_looked_ahead ? place - self->replaced_bytes : place;
     }
     if (self->expects_mark && place > 0 && binary->is_readable) {
         binary_seek(binary, 0, MP_SEEK_SET); /* Only the mark tells the order of the bytes. */

@@ -26,6 +26,7 @@ typedef struct {
     unsigned seen;
     vstr_t replacement; /* what an error handler put in place of bytes that have been consumed */
     size_t replacement_read;
+    mp_off_t replaced_bytes; /* how many of the file's bytes the replacement stands for */
     partial_t partial;
 } text_file_t;
 

@@ -64,6 +64,7 @@ static void handle_fault(text_file_t *self, codec_step_t step)
     self->replacement.len = self->replacement_read = 0;
     size_t resumed = handle_undecodable(&conversion, place, step);
     binary->start = MIN(resumed, binary->end);
+    self->replaced_bytes = (mp_off_t)binary->start - (mp_off_t)place;
 }
 
 static bool has_replacement(const text_file_t *self)

@@ -33,6 +33,21 @@ def reading_steps(generator):
     return [step() for _ in range(8)] + [generator.choice([("read",), ("readlines",)])]
 
 
+def test_a_place_between_a_return_and_a_bad_byte_is_kept(script):
+    code = f"""{STEPPING}
+def compute(data, errors, newline):
+    file = io.TextIOWrapper(io.BytesIO(data), "utf-8", errors, newline)
+    return run(file, [("readline",), ("note",), ("read",), ("return", 1), ("read",)])
+"""
+    cases = [
+        (b"ab\r" + tail, errors, newline)
+        for tail in (b"\x9f\xbfc", b"\xe2\x82c", b"\xff\nc")
+        for errors in ("replace", "backslashreplace", "ignore")
+        for newline in (None, "")
+    ]
+    assert_as_cpython(script, code, cases)
+
+
 def test_files_read_and_write_as_in_cpython(script, tmp_path):
     code = f"""{STEPPING}
 import sys
