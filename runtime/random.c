@@ -16,6 +16,7 @@
 #include "runtime/app.h"
 #include "runtime/clock.h"
 #include "runtime/events.h"
+#include "runtime/identity.h"
 
 #define BATCH_BYTES 480
 #define BATCHES_PER_SEED 128
@@ -39,7 +40,7 @@ static int get_seed(void *unused, unsigned char *output, size_t bytes)
     if (!has_device()) {
         /* No secret, but it keeps two boards, or two boots, from choosing the same ports. */
         seed[0] = clock_time_ns();
-        memcpy(&seed[1], app_config->net.mac, sizeof(app_config->net.mac));
+        memcpy(&seed[1], identity_get()->mac, IDENTITY_MAC_BYTES);
     } else if (!entropy_get_seed(app_config->peripherals.entropy, seed)) {
         return MBEDTLS_ERR_CTR_DRBG_ENTROPY_SOURCE_FAILED;
     }

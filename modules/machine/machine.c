@@ -9,6 +9,7 @@
 #include "lib/timer.h"
 #include "micropython-port/imports/lacking.h"
 #include "micropython-port/interpreter.h"
+#include "runtime/identity.h"
 #include "runtime/watchdog.h"
 
 static mp_obj_t machine_reset(void)
@@ -35,7 +36,7 @@ static MP_DEFINE_CONST_FUN_OBJ_0(reset_cause_obj, machine_reset_cause);
 
 static mp_obj_t machine_unique_id(void)
 {
-    return mp_obj_new_bytes(app_config->unique_id, sizeof(app_config->unique_id));
+    return mp_obj_new_bytes(identity_get()->mac, IDENTITY_MAC_BYTES);
 }
 static MP_DEFINE_CONST_FUN_OBJ_0(unique_id_obj, machine_unique_id);
 

@@ -21,6 +21,12 @@ int lions_tls_connect(int descriptor, const char *server_name);
 /* Why TLS has failed on this descriptor, or NULL if it has not. The text lasts until close(). */
 const char *lions_tls_error(int descriptor);
 
+/* The hardware's serial number, or NULL if it has none or the system does not read it. */
+const char *lions_serial_number(void);
+
+/* Six bytes, as machine.unique_id() gives. */
+const uint8_t *lions_unique_id(void);
+
 /* The contents of a file of the app's folder, or NULL. */
 const void *lions_file(const char *path, size_t *bytes);
 

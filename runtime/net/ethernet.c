@@ -14,6 +14,7 @@
 #include "lib/timer.h"
 #include "runtime/app.h"
 #include "runtime/events.h"
+#include "runtime/identity.h"
 #include "runtime/net/tcp.h"
 
 #define MTU_BYTES 1500
@@ -90,7 +91,7 @@ static err_t transmit(struct netif *netif, struct pbuf *frame)
 static err_t describe(struct netif *netif)
 {
     memcpy(netif->name, "en", sizeof(netif->name));
-    memcpy(netif->hwaddr, config->mac, NET_MAC_BYTES);
+    memcpy(netif->hwaddr, identity_get()->mac, NET_MAC_BYTES);
     netif->hwaddr_len = NET_MAC_BYTES;
     netif->mtu = MTU_BYTES;
     netif->flags = NETIF_FLAG_BROADCAST | NETIF_FLAG_ETHARP | NETIF_FLAG_ETHERNET |

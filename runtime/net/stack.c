@@ -13,6 +13,7 @@
 #include "lib/timer.h"
 #include "runtime/app.h"
 #include "runtime/events.h"
+#include "runtime/identity.h"
 #include "runtime/net/ethernet.h"
 #include "runtime/net/multicast.h"
 #include "runtime/net/responder.h"
@@ -108,7 +109,7 @@ void net_init(void)
     lwip_init();
     ethernet_init();
     dhcp_set_struct(&ethernet_netif, &dhcp);
-    netif_set_hostname(&ethernet_netif, config->hostname);
+    netif_set_hostname(&ethernet_netif, identity_get()->hostname);
     netif_set_up(&ethernet_netif);
     netif_set_status_callback(&ethernet_netif, report_address);
     ip4_addr_t address = address_of(config->address);

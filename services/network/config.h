@@ -5,6 +5,7 @@
 typedef struct {
     net_connection_t connection; /* to its copier, if it has one */
     uint8_t mac[6];
+    uint8_t identity;          /* the channel for lib/identity.h, if `mac` is only a default */
     uint32_t buffers_max;      /* that it may hold at once */
     struct net_status *status; /* NULL if its copier keeps the counts */
 } net_rx_client_t;
@@ -45,6 +46,7 @@ typedef struct {
     net_tx_client_state_t *state;
     struct net_status *status;
     uint8_t mac[6];
+    uint8_t identity; /* as for the Rx virtualiser */
     bool copied;
     bool any_source;
     uint64_t bits_per_s; /* 0 for no limit */

@@ -3,7 +3,8 @@
  * sender for a broadcast or multicast address. They come from the driver, or from a local client.
  *
  * Maps:   the receive buffers, read-only, and queues to their sources and to each client's copier.
- * Trusts: the driver and the Tx virtualiser. A client can give back only what it holds.
+ * Trusts: the driver, the Tx virtualiser, and the serial number's driver for the clients'
+ *         addresses. A client can give back only what it holds.
  * State:  the references to each buffer. The last to go returns it to its source.
  * Bounds: each client or its copier has a limit on what it holds. The pool for local frames has
  * that many more for every client, and the device's pool for every client with no copier.
@@ -11,6 +12,7 @@
 #include <arch.h>
 #include <string.h>
 
+#include "lib/identity.h"
 #include "lib/net_status.h"
 #include "lib/net_step.h"
 #include "lib/pd.h"
@@ -31,6 +33,7 @@ static const net_rx_virt_config_t *const config = PD_CONFIG;
 static state_t *state;
 static uint16_t buffer_count;
 static uint32_t held_counts[CLIENTS_MAX];
+static uint8_t macs[CLIENTS_MAX][NET_MAC_BYTES];
 static net_link_t link;
 
 static void give_to_source(uint64_t offset)
@@ -63,7 +66,7 @@ static void route(uint64_t offset, uint16_t len, bool local)
     uint32_t references = 0;
     for (uint32_t index = 0; index < config->client_count; index++) {
         const net_rx_client_t *client = &config->clients[index];
-        if (!is_for(frame, client->mac, local)) {
+        if (!is_for(frame, macs[index], local)) {
             continue;
         }
         bool put = held_counts[index] < client->buffers_max &&
@@ -187,6 +190,10 @@ microkit_msginfo protected(microkit_channel channel, microkit_msginfo request)
 
 void init(void)
 {
+    for (uint32_t index = 0; index < config->client_count; index++) {
+        const net_rx_client_t *client = &config->clients[index];
+        identity_derive_mac(client->identity, client->mac, macs[index]);
+    }
     state = (state_t *)config->state.start;
     buffer_count = config->device_buffer_count + config->local_buffer_count;
     PD_REQUIRE(sizeof(state_t) + buffer_count * sizeof(uint32_t) <= config->state.bytes);

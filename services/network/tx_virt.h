@@ -4,7 +4,8 @@
  *
  * Maps:   each client's transmit buffers, read-only; a connection to each client and to the driver.
  *         With several clients, also the receive buffers, for frames from one to another.
- * Trusts: the driver and the Rx virtualiser. No client.
+ * Trusts: the driver, the Rx virtualiser, and the serial number's driver for the clients'
+ *         addresses. No client.
  * State:  which buffers are in flight. None can be sent twice at once, and the driver's queue has
  *         room for all of them, so no client can crowd another out.
  * Bounds: one wake-up takes no more descriptors from a client than it has buffers, and gives it an
@@ -15,6 +16,7 @@
 #include <arch.h>
 #include <string.h>
 
+#include "lib/identity.h"
 #include "lib/net_status.h"
 #include "lib/net_step.h"
 #include "lib/pd.h"
@@ -25,6 +27,7 @@
 
 static const net_tx_virt_config_t *const config = PD_CONFIG;
 static const net_tx_client_t *clients_end;
+static uint8_t macs[CLIENTS_MAX][NET_MAC_BYTES];
 static bool has_local_frames;
 static uint16_t local_shares[CLIENTS_MAX]; /* what is left of each */
 static bool has_returned_buffers = true;   /* Our last life may have. */
@@ -40,8 +43,8 @@ static bool switch_locally(const net_tx_client_t *sender, const uint8_t *frame, 
 {
     bool to_group = frame[0] & NET_MAC_GROUP_BIT;
     bool to_client = false;
-    FOR_EACH_CLIENT(client) {
-        to_client |= memcmp(frame, client->mac, NET_MAC_BYTES) == 0;
+    for (uint32_t index = 0; index < config->client_count; index++) {
+        to_client |= memcmp(frame, macs[index], NET_MAC_BYTES) == 0;
     }
     if (to_group || to_client) {
         net_descriptor_t copy;
@@ -66,7 +69,8 @@ static bool prepare(const net_tx_client_t *client, uint64_t offset, uint16_t len
     if (client->copied) { /* So that the client cannot change what we are about to check. */
         arch_copy(frame, client->buffers.start + offset, len);
     }
-    if (!client->any_source && memcmp(frame + NET_MAC_BYTES, client->mac, NET_MAC_BYTES) != 0) {
+    const uint8_t *mac = macs[client - config->clients];
+    if (!client->any_source && memcmp(frame + NET_MAC_BYTES, mac, NET_MAC_BYTES) != 0) {
         client->status->forged++;
         return false;
     }
@@ -211,6 +215,9 @@ microkit_msginfo protected(microkit_channel channel, microkit_msginfo request)
 void init(void)
 {
     clients_end = config->clients + config->client_count;
+    FOR_EACH_CLIENT(client) {
+        identity_derive_mac(client->identity, client->mac, macs[client - config->clients]);
+    }
     serve();
 }
 

@@ -22,10 +22,11 @@ class Probe(Run):
 
 
 @contextlib.contextmanager
-def boot_probe(folder, kernel, board, grants=""):
-    options = options_for(kernel, board)
+def boot_probe(folder, kernel, board, grants="", *, top="", options=()):
+    """`top` is for keys at the top of the system file."""
+    options = [*options_for(kernel, board), *options]
     prepare_c_app(kernel[1], board.name, SOURCE)
-    write_files(folder, {"system.toml": SYSTEM + grants})
+    write_files(folder, {"system.toml": top + SYSTEM + grants})
     with Probe("run", folder, *options) as probe:
         probe.console.expect("ready\n")
         yield probe

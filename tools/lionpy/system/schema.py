@@ -33,9 +33,9 @@ class Network(Table):
     dns: Address = None
     """The name server, with a fixed address."""
     mac: Annotated[bytes | None, PlainValidator(values.parse_mac)] = None
-    """The MAC address. The default comes from the app's name."""
+    """The MAC address. The default comes from the app's name, and from `identity`."""
     hostname: Name | None = None
-    """The name given to DHCP servers. The default is the app's."""
+    """The name given to DHCP servers. The default comes from the app's, and from `identity`."""
     forward: list[Annotated[Forward, PlainValidator(values.parse_forward)]] = []
     """Ports of the host that lead to the app under emulation, such as "8080:80" or "53:53/udp"."""
     wait: bool = True
@@ -162,6 +162,8 @@ class Updates(UpdateSettings):
 class SystemFile(Table):
     board: str = DEFAULT_BOARD
     """The board that the image is for."""
+    identity: Literal["name", "serial-number"] = "name"
+    """With "serial-number", each board derives its own MAC addresses, host names and ids."""
     apps: dict[Name, App]
     """The apps, by name. Each runs in a protection domain of its own."""
     shared: dict[Name, SharedFolder] = {}

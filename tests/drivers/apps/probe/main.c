@@ -2,6 +2,7 @@
  */
 #include <arpa/inet.h>
 #include <errno.h>
+#include <lions.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -45,6 +46,14 @@ static long draw(long unused)
     return getentropy(&drawn, sizeof(drawn)) == 0 ? drawn : -errno;
 }
 
+static long unique_id(long id)
+{
+    for (size_t index = 0; index < 6; index++) {
+        id = id << 8 | lions_unique_id()[index];
+    }
+    return id;
+}
+
 /* Sends back what a server of the host's sends, until it closes. */
 static long echo_to_host(long port)
 {
@@ -79,7 +88,7 @@ static const struct {
     long (*run)(long number);
 } commands[] = {
     {"copy ", copy_console}, {"sleep ", timed_sleep}, {"date ", date},         {"draw ", draw},
-    {"echo ", echo_to_host}, {"load ", load},         {"turns ", count_turns},
+    {"echo ", echo_to_host}, {"load ", load},         {"turns ", count_turns}, {"id ", unique_id},
 };
 
 int main(void)

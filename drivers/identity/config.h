@@ -1,0 +1,9 @@
+#pragma once
+
+#include "lib/config.h"
+
+typedef struct {
+    device_t device;
+    uint8_t soc;       /* the channel for lib/soc.h, on a board that needs it */
+    bool may_be_blank; /* so that to have no number is not worth a notice */
+} identity_driver_config_t;
