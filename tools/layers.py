@@ -38,7 +38,7 @@ TOOL_LAYERS = [
     {"wiring"},
     {"build"},
     {"image"},
-    {"disk", "profile", "watch", "run"},
+    {"disk", "card", "profile", "watch", "run"},
     {"commands"},
     {"cli", "__main__", "__init__", "testing"},
 ]

@@ -6,6 +6,7 @@ from pathlib import Path
 from lionpy.headers import Header
 from lionpy.system.board import Board, Device, DeviceExtras
 from lionpy.system.board_file import board_names
+from lionpy.system.card_layout import partition_of
 from lionpy.system.grant import Grant
 from lionpy.system.problems import Place, Problem, nearest
 from lionpy.system.program import service
@@ -146,11 +147,12 @@ def _grant(graph: Graph, virt: Domain, client: Domain, index: int, disk: Disk) -
     name = f"{client.name}.disk{index}"
     cache = graph.hardware.add_dma_region(f"{name}.cache", disk.cache)
     to_virt, from_client = _connection(graph, name, client, virt, CLIENT_DEPTH)
+    partition = partition_of(graph.system, client.name, disk)
     virt.config["clients"].append(
         {
             "connection": from_client,
             "data": virt.dma_region(cache, writable=False),
-            "partition": PARTITIONS.get(str(disk.partition), disk.partition),
+            "partition": PARTITIONS.get(str(partition), partition),
             "read_only": disk.readonly,
         }
     )

@@ -3,6 +3,7 @@
 import json
 import os
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from lionpy.places import scratch
 from lionpy.run.emulation import Emulation
 from lionpy.run.launch import Launch
 from lionpy.run.qemu import fd_path
+from lionpy.system.card_layout import CARD_DEVICE, grants_on, has_layout
 from lionpy.system.files import matches
 from lionpy.system.model import System
 from lionpy.system.values import GIB, KIB, MIB, format_size
@@ -82,12 +84,18 @@ def _passing_disk(number: int, contents: str | None, *, writable: bool) -> int:
         return os.open(folder / "disk", os.O_RDWR)
 
 
-def _passing_disk_for_updates(system: System, number: int) -> int:
-    from lionpy.disk.for_updates import lay_out  # slow to import
+def _lay_out(file: int, system: System, number: int, options: Namespace) -> None:
+    from lionpy.disk.commands import kernel_flags  # slow to import
+    from lionpy.disk.for_system import lay_out
 
-    say(f"disk {number} is new, and updates on it are LOST at power-off; use --disk to keep them")
-    file = os.memfd_create("disk for updates")
-    lay_out(file, system)
+    with open(file, "r+b", closefd=False) as image:
+        lay_out(image, system, number, kernel_flags(options))
+
+
+def _passing_disk_with_layout(system: System, number: int, options: Namespace) -> int:
+    say(f"disk {number} is new, and what it holds is LOST at power-off; use --disk to keep it")
+    file = os.memfd_create("new disk")
+    _lay_out(file, system, number, options)
     return file
 
 
@@ -103,18 +111,17 @@ def _refuse_inside_an_app(system: System, image: str) -> None:
             raise UserError(f'{image} would become a file of app "{app.name}"; put it elsewhere')
 
 
-def _make_disk_for_updates(system: System, image: str) -> None:
-    """Only its system knows what it needs, so `lionpy disk create` cannot make it."""
-    from lionpy.disk.for_updates import lay_out  # slow to import
-
+def _make_disk(system: System, number: int, image: str, options: Namespace) -> None:
     _refuse_inside_an_app(system, image)
+    if system.file:  # Under --watch too, a disk that lasts gets the updater's partition.
+        system = replace(system, updates=system.file.updates)
     with open(image, "xb+") as file:
         try:
-            lay_out(file.fileno(), system)
+            _lay_out(file.fileno(), system, number, options)
         except BaseException:
             os.remove(image)
             raise
-    say(f"made {image}, a new disk with room for updates")
+    say(f"made {image}, a new disk with room for {'updates' if system.updates else 'the apps'}")
 
 
 def _is_absent_file(image: str) -> bool:
@@ -137,9 +144,9 @@ class Disks(Emulation):
 
     def __init__(self, system: System, options: Namespace, launch: Launch) -> None:
         super().__init__(system, options, launch)
-        self._grants = [disk for app in system.apps for disk in app.settings.disk]
-        self._for_updates = [system.updates.disk.device] if system.updates else []
-        numbers = sorted({*(disk.device for disk in self._grants), *self._for_updates})
+        used = [disk.device for app in system.apps for disk in app.settings.disk]
+        used += [system.updates.disk.device] if system.updates else []
+        numbers = sorted({*used, CARD_DEVICE} if system.card else set(used))
         images = dict(enumerate(_images(system, options), 1))
         for number, image in images.items():
             if number not in numbers:
@@ -150,19 +157,20 @@ class Disks(Emulation):
             self._add(number, images.get(number))
 
     def _add(self, number: int, image: str | None) -> None:
-        own = [disk for disk in self._grants if disk.device == number]
-        has_updates = number in self._for_updates
-        writable = has_updates or any(not disk.readonly for disk in own)
+        system, options = self.system, self.options
+        own = [disk for _, disk in grants_on(system, number)]
+        is_card = bool(system.card) and number == CARD_DEVICE
+        writable = is_card or any(not disk.readonly for disk in own)
         if image is None:
             contents = next((disk.contents for disk in own if disk.contents), None)
-            if has_updates:
-                file = _passing_disk_for_updates(self.system, number)
+            if has_layout(system, number):
+                file = _passing_disk_with_layout(system, number, options)
             else:
                 file = _passing_disk(number, contents, writable=writable)
             self.launch.files.append(file)
             image = fd_path(file)
-        elif has_updates and _is_absent_file(image):
-            _make_disk_for_updates(self.system, image)
+        elif has_layout(system, number) and _is_absent_file(image):
+            _make_disk(system, number, image, options)
         if self.system.board.devices[f"block{number}"].qemu_name:
             self.starts_paused = True
             self.launch.arguments += _card(image, number, writable=writable)

@@ -13,11 +13,12 @@ from typing import NoReturn
 from lionpy.classes import blaming_own_classes, find_classes, project_of
 from lionpy.commands.arguments import argument
 from lionpy.commands.deploy.options import add_deploy_options, add_keygen_options
+from lionpy.commands.disk_options import add_disk_actions
 from lionpy.commands.serve.options import add_serve_options
 from lionpy.messages import UserError, emit, say
 from lionpy.places import anchor_environment
 from lionpy.streams import BROKEN_PIPE_STATUS, has_lost_reader, last_flush, replace_closed_streams
-from lionpy.system.values import GIB, KIB, parse_forward, parse_size
+from lionpy.system.values import parse_forward
 
 ERROR_STATUS = 2  # apart from the 1 of a script that raised
 SYSTEM_ADDER, RUN_ADDER = "add_system_options", "add_run_options"  # in a class's options.py
@@ -77,30 +78,6 @@ def _run_options(
     return options
 
 
-@argument
-def _image_size(text: str) -> int:
-    return parse_size(text, 256 * KIB, 2048 * GIB) // 512 * 512
-
-
-def _add_disk_actions(disk: argparse.ArgumentParser) -> None:
-    actions = disk.add_subparsers(dest="action", required=True)
-    create = actions.add_parser(
-        "create", parents=[_build_options()], help="make an image, empty or from a folder"
-    )
-    listing = actions.add_parser(
-        "list", parents=[_build_options()], help="print the path of each file and folder"
-    )
-    extract = actions.add_parser(
-        "extract", parents=[_build_options()], help="copy all of an image into a new folder"
-    )
-    for action in (create, listing, extract):
-        action.add_argument("image", type=Path, metavar="IMAGE")
-    create.add_argument("folder", type=Path, nargs="?", metavar="FOLDER")
-    create.add_argument("--type", choices=["fat", "exfat", "littlefs"], default="fat")
-    create.add_argument("--size", type=_image_size, help="default: twice the folder's, or 32MiB")
-    extract.add_argument("folder", type=Path, metavar="FOLDER")
-
-
 class _Version(argparse.Action):
     def __call__(self, *_: object, **__: object) -> NoReturn:
         from importlib.metadata import version  # slow to import
@@ -133,6 +110,7 @@ def make_parser(project: Path | None = None) -> argparse.ArgumentParser:
     target = "a script, or a folder with a system.toml, a main.py or an index.html"
     run = command("run", "boot a board and run a script or a system", run_options)
     run.add_argument("target", type=Path, metavar="TARGET", help=target)
+    run.add_argument("--card", metavar="IMAGE", help="have U-Boot boot this card of that system")
 
     command("repl", "boot a board to the Python prompt", run_options).set_defaults(watch=False)
 
@@ -144,6 +122,10 @@ def make_parser(project: Path | None = None) -> argparse.ArgumentParser:
     build = command("build", "write a system's image and description", system_options)
     build.add_argument("target", type=Path, metavar="TARGET", help=target)
     build.add_argument("--out", type=Path, required=True, metavar="DIR")
+    add = build.add_argument
+    add("--format", choices=["image", "card"], default="image", help="a card boots by itself")
+    add("--boot-key", type=Path, metavar="FILE", help="default: the one that `lionpy keygen` kept")
+    add("--key", type=Path, metavar="FILE", help="as given to keygen; the boot key is FILE.boot")
 
     add_keygen_options(
         command(
@@ -172,7 +154,7 @@ def make_parser(project: Path | None = None) -> argparse.ArgumentParser:
     graph.add_argument("--board", metavar="NAME", help="default: the system file's")
     graph.add_argument("--out", type=Path, metavar="FILE", help="draw it: .svg, .png, .pdf or .dot")
 
-    _add_disk_actions(command("disk", "make, list or extract a disk image"))
+    add_disk_actions(command("disk", "make, read or edit a disk image"), _build_options())
 
     sdk = command("sdk", "install the Microkit SDK, which holds seL4, in the cache")
     sdk.add_argument("--from", dest="source", metavar="FILE_OR_URL", help="default: its release")
@@ -208,7 +190,8 @@ def _project(arguments: list[str]) -> Path | None:
     if arguments[:1] not in (["run"], ["build"]):
         return None
     known = _run_options(None, _system_options(None))
-    known.add_argument("--out")
+    for name in ("--out", "--card", "--key", "--boot-key"):
+        known.add_argument(name)
     known.allow_abbrev = known.exit_on_error = False
     with contextlib.suppress(argparse.ArgumentError):  # The real parser will say what is wrong.
         # Beside the target, these hold the values of the project's options, which may be files.
@@ -230,6 +213,7 @@ def build_arguments(arguments: list[str]) -> list[str]:
     arguments = _join_qemu_values(arguments)
     only_for_run = _run_options(_project(arguments))
     only_for_run.add_argument("--watch", action="store_true")
+    only_for_run.add_argument("--card")
     return ["build", *only_for_run.parse_known_args(arguments[1:])[1]]
 
 

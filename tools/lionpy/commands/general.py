@@ -1,6 +1,7 @@
 """The commands that are too small for a module of their own."""
 
 import functools
+import pkgutil
 import shutil
 from argparse import Namespace
 from pathlib import Path
@@ -21,6 +22,10 @@ def _request(options: Namespace) -> targets.Request:
 
 
 def run(options: Namespace) -> int:
+    if options.card:
+        from lionpy.run.card import boot_card  # slow to import
+
+        return boot_card(targets.read_target(options.target, _request(options)), options)
     return boot(lambda: system_for_target(options.target, _request(options)), options)
 
 
@@ -44,6 +49,13 @@ def serve(options: Namespace) -> int:
 def build(options: Namespace) -> int:
     request = targets.Request(options.board, release=True, options=options)
     system = system_for_target(options.target, request)
+    if options.format == "card":
+        from lionpy.commands.cards import build_card  # slow to import
+
+        build_card(system, options)
+        return 0
+    if options.key or options.boot_key:
+        raise UserError("only --format card is signed, so only that takes a key")
     variant = announce_variant(system, options)
     with scratch() as folder:  # So that a failure leaves nothing half written.
         assemble(wire_system(system, variant.kernel, crlf=True), variant, folder)
@@ -83,9 +95,5 @@ def sdk(options: Namespace) -> int:
 
 
 def disk(options: Namespace) -> int:
-    from lionpy.disk import commands  # slow to import
-
-    {"create": commands.create, "list": commands.list_files, "extract": commands.extract}[
-        options.action
-    ](options)
+    pkgutil.resolve_name(options.disk_function)(options)
     return 0

@@ -5,6 +5,7 @@ import struct
 import subprocess
 from pathlib import Path
 
+from lionpy.disk.volume import Volume
 from lionpy.messages import UserError
 from lionpy.places import program
 
@@ -29,21 +30,23 @@ def run_tool(name: str, *arguments: str | Path) -> str:
     return done.stdout
 
 
-def _is_plain_fat(image: Path) -> bool:
-    with image.open("rb") as file:
-        boot = file.read(90)
-    if b"FAT" not in (boot[54:57], boot[82:85]):
+def run_mtool(name: str, volume: Volume, *arguments: str | Path) -> str:
+    return run_tool(name, "-i", f"{volume.image.absolute()}@@{volume.start}", *arguments)
+
+
+def _is_plain_fat(volume: Volume) -> bool:
+    if volume.kind != "fat" or "@@" in str(volume.image.absolute()):
         return False
     # mtools would copy what is left of an image that was cut short, and say nothing.
-    sector_bytes, few_sectors, sectors = struct.unpack_from("<H6xH11xI", boot, 11)
-    return bool(sector_bytes * (few_sectors or sectors) <= image.stat().st_size)
+    sector_bytes, few_sectors, sectors = struct.unpack_from("<H6xH11xI", volume.head(), 11)
+    return bool(sector_bytes * (few_sectors or sectors) <= volume.bytes)
 
 
-def list_with_mtools(image: Path) -> list[str] | None:
-    """None for an image that mtools cannot be relied on to read."""
-    if not _is_plain_fat(image):
+def list_with_mtools(volume: Volume) -> list[str] | None:
+    """None for a volume that mtools cannot be relied on to read."""
+    if not _is_plain_fat(volume):
         return None
-    if "No files" in run_tool("mdir", "-i", image.absolute(), "-a", "::"):
+    if "No files" in run_mtool("mdir", volume, "-a", "::"):
         return []  # The long listing would call that an error.
-    listed = run_tool("mdir", "-i", image.absolute(), "-/", "-a", "-b", "::")
+    listed = run_mtool("mdir", volume, "-/", "-a", "-b", "::")
     return listed.replace("::", "").splitlines() if listed.isascii() else None

@@ -13,7 +13,7 @@ from lionpy.image.assemble import assemble
 from lionpy.messages import say
 from lionpy.places import scratch
 from lionpy.profile.recording import recording
-from lionpy.run.console import pty_console, stdio_console
+from lionpy.run.console import user_console
 from lionpy.run.debugging import debugging
 from lionpy.run.emulation import find_emulations
 from lionpy.run.faults import Symbols
@@ -110,7 +110,5 @@ def boot(
             running.enter_context(reloading)
         if options.gdb:
             say(hint)
-        if not on_pty and sys.stdin and sys.stdin.isatty():
-            say("Ctrl-C interrupts Python; Ctrl-] leaves" if board_reads else "Ctrl-C leaves")
-        opened = pty_console() if on_pty else stdio_console(board_reads=board_reads)
+        opened = user_console(options.console, board_reads=board_reads)
         return Session(system, machine, running.enter_context(opened), forwards, symbols).run()

@@ -11,7 +11,7 @@ import time
 import tty
 from collections.abc import Iterator
 
-from lionpy.messages import emit
+from lionpy.messages import emit, say
 from lionpy.run.shared_screen import SharedScreen
 
 LEAVE = b"\x1d"  # Ctrl-]
@@ -155,3 +155,12 @@ def pty_console() -> Iterator[Console]:
     with raw_pty() as (near, path):
         emit(f"console: {path}")
         yield Console(near, near, lossy=True, keys=[])
+
+
+def user_console(kind: str, *, board_reads: bool) -> contextlib.AbstractContextManager[Console]:
+    """`kind` is the value of --console."""
+    if kind == "pty":
+        return pty_console()
+    if sys.stdin and sys.stdin.isatty():
+        say("Ctrl-C interrupts Python; Ctrl-] leaves" if board_reads else "Ctrl-C leaves")
+    return stdio_console(board_reads=board_reads)

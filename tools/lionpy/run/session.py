@@ -6,6 +6,7 @@ import os
 import select
 import signal
 import socket
+import string
 
 from lionpy.messages import UserError, emit, say
 from lionpy.run.console import Console
@@ -97,10 +98,12 @@ class Session:
             self._partial_report += os.read(self._qemu.control, 65536)
         *lines, self._partial_report = self._partial_report.split(b"\n")
         for line in lines:
-            name, kind, *hexadecimal = line.decode().split()
+            name, kind, *hexadecimal = [*line.decode().split(), "0", "0"]
+            handle = getattr(self, f"_on_{kind.replace('-', '_')}", None)
+            if not handle or "".join(hexadecimal).strip(string.hexdigits):
+                continue  # A reset has cut a report short, or a card's image is of another release.
             # An app can send any words under its own name, so none may be too few or too large.
-            words = [int(word, 16) for word in hexadecimal] + [0, 0]
-            getattr(self, f"_on_{kind.replace('-', '_')}")(name, words)
+            handle(name, [int(word, 16) for word in hexadecimal])
 
     def _on_ready(self, name: str, _: list[int]) -> None:
         """Setting a UART up empties it, so input must wait until that is done."""

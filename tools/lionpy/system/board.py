@@ -89,6 +89,15 @@ class Emulator(Table):
     memory_bytes: Bytes | None = None  # where seL4 uses more than the one block of [memory]
 
 
+class Booting(Table):
+    """How a board boots from a card."""
+
+    u_boot_offset: Annotated[int, Field(ge=17 * 1024, le=2**20)] | None = None  # after the GPT
+    qemu_u_boot: str | None = None  # the file that QEMU starts
+    qemu_tree: str = ""  # the source of that U-Boot's device tree
+    unsupported: str | None = None  # why it cannot
+
+
 class Processor(NamedTuple):
     """Beside the kernel's library, all that a board's programs are compiled for."""
 
@@ -108,6 +117,7 @@ class Board:
     devices: dict[str, Device]  # by name
     project: Path | None  # the user's folder, whose boards and drivers come before ours
     extras: dict[str, Any]  # the values of the keys that classes add
+    card: Booting | None = None
 
     @property
     def arch(self) -> Architecture:

@@ -10,7 +10,7 @@ from lionpy.classes import find_classes
 from lionpy.messages import UserError
 from lionpy.places import ROOT
 from lionpy.system.architecture import architecture_names, load_architecture
-from lionpy.system.board import CONTROL, Board, BoardExtras, Emulator, Memory, Processor
+from lionpy.system.board import CONTROL, Board, BoardExtras, Booting, Emulator, Memory, Processor
 from lionpy.system.board_checks import check_board, check_settings
 from lionpy.system.board_devices import extended, extra_values, read_device
 from lionpy.system.problems import Problem, TomlFile, nearest
@@ -30,6 +30,7 @@ class BoardKeys(Table):
     programs_of: str | None = None
     memory: Memory
     qemu: Emulator | None = None
+    card: Booting | None = None
     devices: dict[Annotated[str, PlainValidator(parse_name)], dict[str, Any]]
 
 
@@ -102,6 +103,7 @@ def _read_board(path: Path, project: Path | None) -> Board:
         },
         project,
         extra_values(keys, BoardKeys),
+        keys.card,
     )
     # Reading the drivers' structures is slow, so for our boards a test does it.
     for problem in itertools.chain(

@@ -9,6 +9,7 @@ from typing import Any
 from lionpy.messages import UserError
 from lionpy.system import schema
 from lionpy.system.board import Board
+from lionpy.system.card import CardLayout
 from lionpy.system.problems import Problem
 from lionpy.system.supervision import Placement, Policy
 
@@ -49,6 +50,7 @@ class System:
     file: schema.SystemFile | None = None  # None for a script or a site
     is_script: bool = False  # or the bare prompt: nothing says what its one app may touch
     attached: Mapping[str, Any] = field(default_factory=dict)  # by class: what its options add
+    card: CardLayout | None = None  # if it is built to boot from one
 
     @property
     def is_multicore(self) -> bool:

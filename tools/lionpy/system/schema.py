@@ -10,6 +10,7 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field, PlainValidator
 
 from lionpy.system import values
+from lionpy.system.card import CardSettings
 from lionpy.system.dependencies.keys import Dependency, from_text
 from lionpy.system.roots import parse_roots
 from lionpy.system.supervision import Placement, Supervised, Transmit, parse_rate
@@ -176,5 +177,7 @@ class SystemFile(Table):
     """Your own drivers, by class of device, in place of the board's."""
     transmit: Transmit = Transmit()
     """How the apps share the network's outgoing side."""
+    card: CardSettings = CardSettings()
+    """Sizes and keys for `lionpy build --format card`."""
     updates: Updates | None = None
     """Turns `lionpy deploy` on. `lionpy keygen` writes it."""

@@ -5,8 +5,9 @@ from pathlib import Path
 
 # A TLS key has the usual label, and belongs in its app.
 LABEL = "LIONPY UPDATE KEY"
+BOOT_LABEL = "LIONPY BOOT KEY"
 FILE_BYTES_MAX = 64 * 1024
-_KEY = re.compile(rf"-----BEGIN {LABEL}-----([\sA-Za-z0-9+/=]{{100,}})-----END".encode())
+_KEY = re.compile(rb"-----BEGIN LIONPY [A-Z]+ KEY-----([\sA-Za-z0-9+/=]{100,})-----END")
 
 
 def key_text_in(path: Path) -> bytes | None:

@@ -27,6 +27,7 @@ _NOT_IN_THE_IMAGE = {
 # fixed_digests has these from the checked system. The board is left out: one update suits many.
 _TABLES_SEEN_TO = {
     "board",
+    "card",  # Only a whole image has to agree with it, and that has a digest of its own.
     "apps",
     "shared",
     "channels",

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from lionpy.build.bytecode import HIDDEN, syntax_errors
 from lionpy.build.targets import system_for_target
+from lionpy.commands.cards import give_boot_key, lacks_only_boot_key
 from lionpy.commands.deploy.fleet import update_boards
 from lionpy.commands.deploy.keygen import turn_updates_on
 from lionpy.commands.deploy.keys import load_key
@@ -37,7 +38,10 @@ def _system_file(target: Path) -> Path:
 
 
 def keygen(options: Namespace) -> int:
-    turn_updates_on(_system_file(options.target), options.key)
+    path = _system_file(options.target)
+    if not (options.boot_only or lacks_only_boot_key(path)):
+        turn_updates_on(path, options.key)
+    give_boot_key(path, options)
     return 0
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 def add_keygen_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("target", type=Path, metavar="FOLDER", help="whose system.toml gets the public key")
+    add("--boot-only", action="store_true", help="make only the key that signs images for cards")
     add("--key", type=Path, metavar="FILE", help="default: a new file in ~/.config/lionpy/keys")
 
 
