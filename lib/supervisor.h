@@ -34,9 +34,29 @@ typedef enum {
     CHILD_FAULTED,
 } child_state_t;
 
+/* Why a child was last started. */
+typedef enum {
+    START_POWER_ON,
+    START_BOARD_WATCHDOG,
+    START_UPDATE,
+    START_ENDED, /* in good order */
+    START_FAILED,
+    START_WATCHDOG,
+    START_ORDERED,
+} start_cause_t;
+
+/* Labels of calls, beyond those of lib/pd.h. */
+enum {
+    SUPERVISOR_ASK_CAUSE = 64, /* the app has begun to run -> its start_cause_t */
+    SUPERVISOR_NOTE_BOOT,      /* from a driver or a service: the start_cause_t of the board */
+};
+
 typedef struct {
     supervisor_child_t child;
     uint64_t cpu_us;
+    uint64_t started_ns;
+    uint32_t cause;    /* a start_cause_t */
+    uint32_t failures; /* faults, panics, missed watchdogs, and exits with a status other than 0 */
     uint32_t restarts;
     uint16_t state;   /* a child_state_t */
     uint16_t program; /* an index of `entries` */

@@ -22,7 +22,7 @@ static void pass_on_or_print(mp_obj_t exception)
         mp_sched_exception(exception);
         events_note();
     } else {
-        io_print_uncaught(exception);
+        io_report(mp_obj_print_exception, exception);
     }
 }
 

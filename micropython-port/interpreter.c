@@ -13,22 +13,26 @@
 
 #include "lib/timer.h"
 #include "micropython-port/built_in_import.h"
+#include "micropython-port/failures.h"
 #include "micropython-port/heap.h"
 #include "micropython-port/keyboard.h"
 #include "micropython-port/parts.h"
+#include "micropython-port/repl_timeout.h"
 #include "micropython-port/reports.h"
 #include "micropython-port/threads.h"
 #include "runtime/clock.h"
 #include "runtime/console.h"
 #include "runtime/events.h"
+#include "runtime/journal.h"
 #include "runtime/live.h"
 #include "runtime/net/stack.h"
 #include "runtime/random.h"
 #include "runtime/supervisor.h"
 #include "runtime/update/trial.h"
+#include "runtime/watchdog.h"
 
 static uint8_t exit_status;
-static app_reset_t last_reset = APP_RESET_POWER;
+static app_reset_t last_reset;
 static app_reset_t next_reset;
 static uint64_t deep_sleep_end_ns;
 static bool is_first_run = true; /* since the PD started */
@@ -38,6 +42,25 @@ static nlr_buf_t *outermost_handler;
 app_reset_t app_reset_cause(void)
 {
     return last_reset;
+}
+
+static void note_watchdog(const char *text)
+{
+    journal_add_failure(JOURNAL_WATCHDOG, text, strlen(text));
+}
+
+static app_reset_t cause_of_start(void)
+{
+    /* First, since its driver may not have told the supervisor until it has answered. */
+    bool has_missed_boards = watchdog_caused_reset();
+    start_cause_t cause = supervisor_start_cause();
+    if (cause == START_BOARD_WATCHDOG && has_missed_boards) {
+        note_watchdog("it missed the board's watchdog, which reset the board");
+    }
+    if (cause == START_WATCHDOG || cause == START_BOARD_WATCHDOG) {
+        return APP_RESET_WATCHDOG;
+    }
+    return cause == START_POWER_ON ? APP_RESET_POWER : APP_RESET_HARD;
 }
 
 static void leave_program(void)
@@ -116,6 +139,7 @@ static void report_to_updater(mp_obj_t exception)
 
 void app_note_outcome(void *exception)
 {
+    repl_timeout_cancel(); /* A line that was typed ahead has run. */
     if (exception == NULL) {
         next_reset = APP_RESET_NONE; /* The program caught the SystemExit. */
         exit_status = 0;
@@ -190,7 +214,7 @@ static bool run_guarded(void (*step)(void))
         return true;
     }
     mp_hal_set_interrupt_char(-1);
-    mp_obj_print_exception(&mp_plat_print, handler.ret_val);
+    failures_print(&mp_plat_print, handler.ret_val);
     exit_status = 1;
     /* With no reserve left, only a soft reset can make room. */
     return is_a(handler.ret_val, &mp_type_MemoryError) && !heap_release_reserve();
@@ -225,10 +249,20 @@ static void end_main_thread(void)
     mp_handle_pending(true);
 }
 
+/* The supervisor does not hear of a failure after which the PD lives on. */
+static void note_lasting_failure(void)
+{
+    failures_note_status(exit_status);
+    if (!live_is_watched()) { /* There, the next save starts it again. */
+        repl_timeout_start();
+    }
+}
+
 static void run_until_reset(void)
 {
     exit_status = 0;
     is_set_up = false;
+    failures_begin_program();
     if (is_first_run && app_config->net.wait) {
         run_guarded(wait_for_network);
     }
@@ -240,11 +274,16 @@ static void run_until_reset(void)
     if (exit_status == 0) {
         run_guarded(run_program);
     }
+    failures_end_program();
     if (threads_exist && !app_config->repl && next_reset == APP_RESET_NONE) {
         run_guarded(end_main_thread);
     }
     if (next_reset == APP_RESET_NONE) {
         trial_note_end(exit_status);
+    }
+    if (next_reset == APP_RESET_NONE && exit_status != 0 && !failures_was_interrupted() &&
+        (app_config->repl || live_is_watched())) {
+        run_guarded(note_lasting_failure);
     }
     if (app_config->repl && app_config->may_observe) {
         run_guarded(offer_top);
@@ -267,6 +306,7 @@ static MP_NOINLINE void run_interpreter(void)
         pyexec_mode_kind = PYEXEC_MODE_FRIENDLY_REPL;
     }
     outermost_handler = NULL;
+    failures_end_program();        /* A reset leaves it with no return. */
     keyboard_note_callback(false); /* One may have reset the app. */
     threads_stop();
     python_stop_parts();
@@ -282,7 +322,7 @@ static void end_program(void)
     if (!live_is_watched()) {
         net_drain();
         console_drain();
-        pd_exit(exit_status);
+        failures_exit(exit_status);
     }
     console_drain();
     char text[64];
@@ -295,6 +335,8 @@ static void end_program(void)
 
 void app_run(void)
 {
+    journal_init();
+    last_reset = cause_of_start();
     keyboard_init();
     clock_init();
     random_init();
@@ -304,13 +346,12 @@ void app_run(void)
         static python_part_t reloader = {.poll = reload_if_offered, .due_ns = live_due_ns};
         python_register(&reloader);
     }
-    last_reset = supervisor_watch(0) ? APP_RESET_WATCHDOG : APP_RESET_POWER;
     live_take();
     for (;;) {
         heap_init(__builtin_frame_address(0));
         run_interpreter();
         is_first_run = false;
-        if (!app_config->repl && next_reset == APP_RESET_NONE) {
+        if ((!app_config->repl && next_reset == APP_RESET_NONE) || repl_timeout_has_passed()) {
             end_program();
         }
         trial_note_reset();
@@ -320,6 +361,7 @@ void app_run(void)
         if (last_reset == APP_RESET_SOFT && !is_reload) {
             mp_hal_stdout_tx_str("MPY: soft reboot\r\n");
         } else if (last_reset == APP_RESET_WATCHDOG) {
+            note_watchdog("it missed its watchdog");
             pd_notice("reset by its watchdog");
         }
     }

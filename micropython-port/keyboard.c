@@ -139,6 +139,11 @@ static void skip_rest_of_crlf(void)
     }
 }
 
+uint32_t keyboard_typed_count(void)
+{
+    return input.head + input.length;
+}
+
 bool keyboard_has_room(void)
 {
     return input.length < TYPE_AHEAD_BYTES;

@@ -13,6 +13,9 @@ bool keyboard_is_between_programs(void);
 /* While a scheduled callback runs, Ctrl-C interrupts it even between programs. */
 void keyboard_note_callback(bool is_running);
 
+/* It changes with each byte that is typed, here or at another terminal. */
+uint32_t keyboard_typed_count(void);
+
 /* Waits for a byte of text: the LF of a CRLF is skipped. */
 int keyboard_read_text(void);
 

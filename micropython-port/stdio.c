@@ -2,10 +2,12 @@
 #include <string.h>
 
 #include "py/mphal.h"
+#include "shared/runtime/pyexec.h"
 
 #include "micropython-port/keyboard.h"
 #include "micropython-port/module.h"
 #include "micropython-port/standard_streams.h"
+#include "runtime/journal.h"
 
 typedef struct {
     mp_obj_base_t base;
@@ -31,6 +33,9 @@ static mp_uint_t console_write(mp_obj_t self, const void *data, mp_uint_t bytes,
     if (mp_get_stream(self)->is_text) {
         mp_hal_stdout_tx_strn_cooked(data, bytes);
         return bytes;
+    }
+    if (pyexec_mode_kind != PYEXEC_MODE_RAW_REPL) {
+        journal_print(data, bytes);
     }
     return mp_hal_stdout_tx_strn(data, bytes);
 }

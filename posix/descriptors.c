@@ -7,7 +7,7 @@
 #include "runtime/events.h"
 #include "runtime/macros.h"
 
-static descriptor_t descriptors[FIRST_FILE + FILES_MAX];
+static descriptor_t descriptors[JOURNAL_NEWS + 1];
 
 descriptor_t *descriptor_at(int number)
 {

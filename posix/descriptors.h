@@ -15,6 +15,7 @@
 #define FIRST_CHANNEL (FIRST_SOCKET + NET_SOCKETS_MAX)
 #define FIRST_FILE (FIRST_CHANNEL + APP_CHANNELS_MAX)
 #define FILES_MAX 64
+#define JOURNAL_NEWS (FIRST_FILE + FILES_MAX)
 
 /* For a call that an app may define for itself. The layer's own code must not depend on it. */
 #define REPLACEABLE __attribute__((weak))

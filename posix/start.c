@@ -5,6 +5,7 @@
 #include "runtime/clock.h"
 #include "runtime/console.h"
 #include "runtime/events.h"
+#include "runtime/journal.h"
 #include "runtime/net/stack.h"
 #include "runtime/random.h"
 
@@ -13,6 +14,7 @@ int app_main(int count, char **arguments);
 void posix_exit(int status)
 {
     stdio_flush_all();
+    journal_end_line();
     descriptors_close_all();
     events_reset();
     for (net_socket_t *socket; (socket = net_socket_next(NULL)) != NULL;) {
@@ -25,6 +27,7 @@ void posix_exit(int status)
 
 void app_run(void)
 {
+    journal_init();
     stdio_init();
     clock_init();
     random_init();

@@ -4,6 +4,7 @@
 
 #include "lib/timer.h"
 #include "runtime/events.h"
+#include "runtime/journal.h"
 #include "runtime/macros.h"
 
 static const serial_queue_t *const rx = &app_config->console_rx;
@@ -60,6 +61,9 @@ void console_write(const void *data, size_t bytes)
 
 void console_write_text(const char *text, size_t bytes)
 {
+    if (!tx->ring->raw) { /* A tool's traffic is no part of the app's story. */
+        journal_print(text, bytes);
+    }
     const char *end = text + bytes;
     const char *newline;
     while (app_config->crlf && text < end && (newline = memchr(text, '\n', end - text)) != NULL) {

@@ -23,7 +23,7 @@ size_t console_read(void *data, size_t bytes);
 /* Waits while the queue is full. */
 void console_write(const void *data, size_t bytes);
 
-/* The same, with each newline as the terminal needs it. */
+/* The same, with each newline as the terminal needs it. Text goes into the journal too. */
 void console_write_text(const char *text, size_t bytes);
 
 /* Asks a shared console to pass bytes both ways untouched. It hears of that at the next write. */

@@ -6,10 +6,15 @@
 #include "lib/pd.h"
 #include "runtime/macros.h"
 
-bool supervisor_watch(uint64_t delay_ns)
+void supervisor_watch(uint64_t delay_ns)
 {
     pd_call(PD_SUPERVISOR_CHANNEL, PD_ASK_WATCHDOG, delay_ns);
-    return microkit_mr_get(0) != 0;
+}
+
+start_cause_t supervisor_start_cause(void)
+{
+    pd_call(PD_SUPERVISOR_CHANNEL, SUPERVISOR_ASK_CAUSE, 0);
+    return microkit_mr_get(0);
 }
 
 bool supervisor_status(uint64_t id, supervisor_status_t *status)

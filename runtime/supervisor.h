@@ -3,11 +3,11 @@
 
 #include "lib/supervisor.h"
 
-/*
- * Has the supervisor restart this app after the delay, unless it calls again; 0 ends the watch.
- * Returns whether the app's last restart was for that reason.
- */
-bool supervisor_watch(uint64_t delay_ns);
+/* Has the supervisor restart this app after the delay, unless it calls again. 0 ends the watch. */
+void supervisor_watch(uint64_t delay_ns);
+
+/* Why the app was started. Until its first such call, a restart by its updater is not counted. */
+start_cause_t supervisor_start_cause(void);
 
 /* False if there is no such PD, or the app may not observe it. */
 bool supervisor_status(uint64_t id, supervisor_status_t *status);

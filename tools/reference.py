@@ -53,6 +53,7 @@ TOPICS = {
     "lions.fs": "[Storing files](../guides/storage.md#files-under-asyncio)",
     "lions.http": "[Serving the web](../guides/web.md)",
     "lions.identity": "[One image, many boards](../guides/identity.md)",
+    "lions.journal": "[The journal](../guides/journal.md)",
     "lions.net": "[Counters](sockets.md#counters-and-raw-frames)",
     "lions.system": "[Several apps](../guides/many-apps.md#watching-and-controlling-the-system)",
     "lions.update": "[Updating boards](../guides/deploy.md)",

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from lionpy.system.board import Board
 from lionpy.system.grant import Grant, lack_of
+from lionpy.system.journal import SYSLOG
+from lionpy.system.journal_apps import journal_apps
 from lionpy.system.model import App
 from lionpy.system.problems import Place, Problem, dotted
 from lionpy.system.schema import SystemFile
@@ -19,8 +21,9 @@ __all__ = ["NetworkGrant", "wire"]
 def _check_addresses(file: SystemFile) -> Iterator[Problem]:
     taken: dict[str, Place] = {}
     receiver = {RECEIVER: receiver_settings(file.updates, file.apps)} if file.updates else {}
-    for name, app in (file.apps | receiver).items():
-        place: Place = ("updates", "network") if name in receiver else ("apps", name, "network")
+    tables = {RECEIVER: ("updates",), SYSLOG: ("journal", "syslog")}
+    for name, app in (file.apps | receiver | journal_apps(file)).items():
+        place: Place = (*(("apps", name) if name in file.apps else tables.get(name, ())), "network")
         if not (network := app.network):
             continue
         for key in ("gateway", "dns"):

@@ -2,7 +2,6 @@
 
 from lionpy.headers import Header
 from lionpy.system.program import service
-from lionpy.system.updates import RECEIVER
 from lionpy.system.values import KIB
 from lionpy.wiring.apps import Client, wake_on
 from lionpy.wiring.graph import Graph
@@ -14,7 +13,9 @@ DRIVER_CONFIG = Header("drivers/serial/config.h").structure("serial_driver_confi
 VIRTUALISER_CONFIG = Header("services/serial/config.h").structure("serial_virt_config_t")
 
 
-def _queue(graph: Graph, producer: Domain, consumer: Domain) -> tuple[Config, Config]:
+def _queue(
+    graph: Graph, producer: Domain, consumer: Domain, channels: tuple[int, int] | None = None
+) -> tuple[Config, Config]:
     name = f"{producer.name}.to.{consumer.name}"
     ring = graph.add_region(f"{name}.ring", PAGE_BYTES)
     data = graph.add_region(f"{name}.data", QUEUE_BYTES)
@@ -27,7 +28,7 @@ def _queue(graph: Graph, producer: Domain, consumer: Domain) -> tuple[Config, Co
             "channel": channel,
         }
 
-    producer_channel, consumer_channel = graph.connect(producer, consumer)
+    producer_channel, consumer_channel = channels or graph.connect(producer, consumer)
     return end(producer, producer_channel), end(consumer, consumer_channel)
 
 
@@ -46,10 +47,23 @@ def _share_keyboard(graph: Graph, rx: Domain, tx: Domain) -> None:
         domain.config["other_virtualiser"] = channel
 
 
+def _let_supervisor_print(graph: Graph, tx: Domain, *, is_shared: bool) -> None:
+    supervisor = graph.supervisor
+    channels = graph.let_supervisor_signal(tx), 0
+    supervisor.config["console"], from_supervisor = _queue(graph, supervisor, tx, channels)
+    supervisor.config["console_is_tagged"] = is_shared
+    tx.config["clients"].append(from_supervisor)
+    tx.config["names"].append(supervisor.name.encode())
+    tx.config["client_count"] += 1
+
+
 @wiring(Order.BASICS + 10)
 def wire(graph: Graph, clients: list[Client]) -> None:
-    if graph.system.updates:  # With the receiver among them, a lone app would have to share.
-        clients = [each for each in clients if each.app.name != RECEIVER]
+    # A built-in app prints nothing, so that a lone app need not share. But every app has a queue.
+    own = {app.name for app in graph.system.own_apps}
+    for silent in (client for app, client in clients if app.name not in own):
+        silent.config["console_tx"] = {"ring": graph.private(silent, "console")["start"]}
+    clients = [each for each in clients if each.app.name in own]
     is_shared = len(clients) > 1
     clients = sorted(clients, key=lambda client: not client.app.reads_console)
     driver = graph.add_driver("serial", DRIVER_CONFIG, Priority.DRIVER)
@@ -64,6 +78,8 @@ def wire(graph: Graph, clients: list[Client]) -> None:
         client.config["console_tx"], from_client = _queue(graph, client, tx)
         wake_on(client, client.config["console_tx"]["channel"])
         tx.config["clients"].append(from_client)
+    if not graph.is_attached:
+        _let_supervisor_print(graph, tx, is_shared=is_shared)
 
     if readers := [client for app, client in clients if app.reads_console]:
         source = "rx_switching.c" if is_shared else "rx_virt.c"

@@ -13,6 +13,7 @@
  */
 #include "drivers/watchdog/config.h"
 #include "lib/soc.h"
+#include "lib/supervisor.h"
 #include "lib/timer.h"
 #include "lib/watchdog.h"
 
@@ -120,5 +121,8 @@ void init(void)
         state->started = true;
     }
     note_running(state->period_is_ours);
+    if (state->caused_reset) { /* for the apps that are not our client */
+        pd_call(PD_SUPERVISOR_CHANNEL, SUPERVISOR_NOTE_BOOT, START_BOARD_WATCHDOG);
+    }
     notified(config->timer);
 }

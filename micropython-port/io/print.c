@@ -2,6 +2,7 @@
 #include "py/mpprint.h"
 #include "shared/runtime/pyexec.h"
 
+#include "micropython-port/failures.h"
 #include "micropython-port/io/hooks.h"
 #include "micropython-port/io/protocols.h"
 #include "micropython-port/io/raw.h"
@@ -152,7 +153,7 @@ void io_report(printer_t printer, mp_obj_t object)
 
 void io_print_uncaught(mp_obj_t exception)
 {
-    io_report(mp_obj_print_exception, exception);
+    io_report(failures_print, exception);
 }
 
 static void print_line(const mp_print_t *print, mp_obj_t object)

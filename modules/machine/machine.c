@@ -10,7 +10,6 @@
 #include "micropython-port/imports/lacking.h"
 #include "micropython-port/interpreter.h"
 #include "runtime/identity.h"
-#include "runtime/watchdog.h"
 
 static mp_obj_t machine_reset(void)
 {
@@ -27,9 +26,6 @@ static MP_DEFINE_CONST_FUN_OBJ_0(soft_reset_obj, machine_soft_reset);
 
 static mp_obj_t machine_reset_cause(void)
 {
-    if (app_reset_cause() == APP_RESET_POWER && watchdog_caused_reset()) {
-        return mp_obj_new_int(APP_RESET_WATCHDOG);
-    }
     return mp_obj_new_int(app_reset_cause());
 }
 static MP_DEFINE_CONST_FUN_OBJ_0(reset_cause_obj, machine_reset_cause);

@@ -27,8 +27,17 @@ const char *lions_serial_number(void);
 /* Six bytes, as machine.unique_id() gives. */
 const uint8_t *lions_unique_id(void);
 
+/* Waits until the peer has acknowledged all that was written. Returns 0, or -1 with errno. */
+int lions_tcp_drain(int descriptor, uint32_t timeout_ms);
+
 /* The contents of a file of the app's folder, or NULL. */
 const void *lions_file(const char *path, size_t *bytes);
+
+/*
+ * For the built-in apps that follow the journal: a descriptor that is readable once there may be
+ * new entries, until a read() of one byte. Other apps get -1 with ENOENT.
+ */
+int lions_journal_open(void);
 
 /* The supervisor restarts the app unless it calls again within this time. 0 ends the watch. */
 void lions_watchdog(uint32_t timeout_ms);

@@ -10,12 +10,13 @@ typedef struct {
 
 typedef struct {
     serial_queue_t driver;
-    serial_queue_t clients[CLIENTS_MAX]; /* first those that may read, in both directions */
+    /* First those that may read, in both directions. The supervisor may follow the apps. */
+    serial_queue_t clients[CLIENTS_MAX + 1];
     uint32_t client_count;
     region_t state;
     /* These are only for a console that several apps share. */
     serial_keyboard_t *keyboard; /* NULL if none reads */
     uint8_t other_virtualiser;   /* the channel */
     bool crlf;
-    char names[CLIENTS_MAX][36];
+    char names[CLIENTS_MAX + 1][36];
 } serial_virt_config_t;

@@ -1,6 +1,7 @@
 /*
  * Shares console output among apps, a batch at a time and in turn, with the app's name at the
  * start of each line. As in tx_virt.c, a batch stays in its queue until the driver has taken it.
+ * The name comes again after a carriage return, which could otherwise start a line with no tag.
  *
  * A batch ends where a line does, unless one line fills it. Part of a line waits for the rest,
  * unless its app has the keyboard or is ending. While the app with the keyboard is in the raw REPL,
@@ -21,6 +22,7 @@ typedef struct {
     uint32_t client;
     uint32_t batch_bytes;
     uint32_t open_line;  /* its client, plus 1; or 0 at the start of a line */
+    uint32_t returned;   /* whether the last byte was a carriage return */
     uint32_t focus;      /* as last announced */
     uint32_t overflowed; /* a bit for each client that has lost output */
 } state_t;
@@ -28,17 +30,26 @@ typedef struct {
 /* A point in a batch, to which it can be cut back. */
 typedef struct {
     uint32_t taken, put_count, open_line;
+    bool returned;
 } mark_t;
 
 static const serial_virt_config_t *const config = PD_CONFIG;
 static state_t *state;
 static uint32_t put_count;
 static uint32_t open_line;
+static bool returned;
 
 static void put(uint8_t byte)
 {
     serial_put(&config->driver, put_count++, byte);
     open_line = byte == '\n' ? 0 : open_line;
+    returned = byte == '\r';
+}
+
+/* The supervisor may be client 32, which has no bit and needs none. */
+static uint32_t bit_of(uint32_t index)
+{
+    return (uint32_t)(UINT64_C(1) << index);
 }
 
 static void put_text(const char *text)
@@ -69,20 +80,24 @@ static bool is_blocked(const serial_queue_t *client, uint32_t length)
 static uint32_t put_tagged(uint32_t index)
 {
     const serial_queue_t *client = &config->clients[index];
-    if (state->overflowed & 1U << index) {
+    if (state->overflowed & bit_of(index)) {
         start_line(index, " lost output during the raw REPL]\n");
-        STEP_STORE(&state->overflowed, state->overflowed & ~(1U << index));
+        STEP_STORE(&state->overflowed, state->overflowed & ~bit_of(index));
     }
     uint32_t length = serial_length(client);
     uint32_t count = 0;
-    mark_t line_end = {count, put_count, open_line};
+    mark_t line_end = {count, put_count, open_line, returned};
     while (count < length && put_count + TAG_BYTES_MAX < config->driver.capacity) {
+        uint8_t byte = serial_peek(client, count++);
+        if (returned && open_line == index + 1 && byte != '\n' && byte != '\r') {
+            open_line = 0;
+        }
         if (open_line != index + 1) {
             start_line(index, "] ");
         }
-        put(serial_peek(client, count++));
+        put(byte);
         if (open_line == 0) {
-            line_end = (mark_t){count, put_count, open_line};
+            line_end = (mark_t){count, put_count, open_line, returned};
         }
     }
     bool has_keyboard = config->keyboard != NULL && index == state->focus;
@@ -91,6 +106,7 @@ static uint32_t put_tagged(uint32_t index)
     }
     put_count = line_end.put_count;
     open_line = line_end.open_line;
+    returned = line_end.returned;
     return line_end.taken;
 }
 
@@ -100,7 +116,7 @@ static void discard_blocked_output(void)
         const serial_queue_t *client = &config->clients[index];
         uint32_t length = serial_length(client);
         if (index != state->focus && length > 0 && is_blocked(client, length)) {
-            state->overflowed |= 1U << index;
+            state->overflowed |= bit_of(index);
             serial_commit_consuming(client, length);
         }
     }
@@ -113,6 +129,7 @@ static void start_batch(void)
     uint32_t count = 0;
     put_count = 0;
     open_line = state->open_line;
+    returned = state->returned;
     if (keyboard != NULL && keyboard->focus != state->focus) {
         uint32_t focus = keyboard->focus;
         start_line(focus, " has the keyboard]\n");
@@ -134,6 +151,7 @@ static void start_batch(void)
         STEP_STORE(&state->client, index);
         STEP_STORE(&state->batch_bytes, count);
         STEP_STORE(&state->open_line, open_line);
+        STEP_STORE(&state->returned, returned);
         STEP_STORE(&config->driver.ring->tail, config->driver.ring->tail + put_count);
         step_commit();
         microkit_notify(config->driver.channel);

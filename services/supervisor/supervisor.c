@@ -1,7 +1,8 @@
 /*
  * The parent of every other PD. It reports their faults, and restarts each by its policy.
  *
- * Maps:   the control channel's register; and if that is a UART's, a backlog of reports.
+ * Maps:   the control channel's register; and if that is a UART's, a backlog of reports. Its own
+ *         rings in each child's journal, and its queue to the console.
  * Trusts: no child. It never waits for one, and calls nobody.
  * Bounds: a child may make 1,000 reports at once and then 100 a second, as long as its part
  *         of the backlog has room; the rest are dropped.
@@ -9,25 +10,29 @@
 #include <string.h>
 
 #include "lib/timer.h"
-#include "services/supervisor/report.h"
+#include "services/supervisor/account.h"
 
 #define HEALTHY_AFTER_NS (2 * NS_PER_S)
 #define BACK_OFF_UNIT_NS (50 * NS_PER_MS)
 #define BACK_OFF_DOUBLINGS_MAX 9
 #define REPORT_COST_NS (10 * NS_PER_MS)
 #define REPORT_BURST 1000
+#define KIND_APP 0
 
 typedef struct {
     supervisor_status_t status;
-    uint64_t started_ns;
     uint64_t restart_ns, watchdog_ns; /* when each is due; 0 for never */
     uint64_t reports_paid_ns;
     unsigned short_lives; /* in a row */
     uint16_t next_program;
-    bool missed_watchdog, on_trial;
+    start_cause_t next_cause;
+    microkit_child orderer; /* of the restart that is due */
+    bool on_trial;
+    bool has_run; /* An app's updater holds it at power-on, before it has. */
 } child_t;
 
 static child_t children[PD_CHANNELS_MAX];
+static start_cause_t boot_cause;
 static uint64_t alarm_ns; /* as the timer's driver knows it, or will; 0 for none */
 
 static bool is_before(uint64_t due_ns, uint64_t other_ns)
@@ -48,8 +53,9 @@ static void restart(microkit_child id)
     child_t *child = &children[id];
     child->status.state = CHILD_RUNNING;
     child->status.program = child->next_program;
-    child->status.restarts++;
-    child->started_ns = timer_now_ns();
+    child->status.restarts += child->has_run;
+    child->status.cause = child->has_run ? child->next_cause : START_POWER_ON;
+    child->status.started_ns = timer_now_ns();
     child->restart_ns = child->watchdog_ns = 0;
     microkit_pd_restart(id, config->children[id].entries[child->status.program]);
 }
@@ -63,19 +69,39 @@ static uint64_t stop(microkit_child id)
     return registers.pc;
 }
 
-/* The first restart is at once. While lives stay short, each waits twice as long as the last. */
-static void end(microkit_child id, bool failed, restart_policy_t policy)
+/*
+ * The account must say how it ended. The first restart is at once. While lives stay short, each
+ * waits twice as long as the last.
+ */
+static void end(microkit_child id, journal_kind_t kind, bool failed)
 {
     child_t *child = &children[id];
     microkit_pd_stop(id);
+    keep_account(id, kind);
+    child->has_run = true;
+    child->next_cause = failed ? START_FAILED : START_ENDED;
+    child->status.failures += failed;
+    if (failed && config->watcher != 0) {
+        microkit_notify(config->watcher - 1);
+    }
+    restart_policy_t policy = config->children[id].restart;
+    if (kind == JOURNAL_WATCHDOG) { /* To start a watchdog is to ask for a restart. */
+        child->next_cause = START_WATCHDOG;
+        policy = RESTART_ALWAYS;
+    }
     child->restart_ns = child->watchdog_ns = 0;
     uint64_t now_ns = timer_now_ns();
-    unsigned earlier = now_ns - child->started_ns < HEALTHY_AFTER_NS ? child->short_lives : 0;
+    bool was_short = now_ns - child->status.started_ns < HEALTHY_AFTER_NS;
+    unsigned earlier = was_short ? child->short_lives : 0;
     child->short_lives = earlier + (earlier < BACK_OFF_DOUBLINGS_MAX);
     policy = child->on_trial && failed ? RESTART_ALWAYS : policy; /* so its updater hears of it */
     bool can_wait = id != config->timer; /* Without it, nothing would wake us. */
-    if (policy == RESTART_NEVER || (policy == RESTART_ON_FAILURE && !failed) ||
-        (!can_wait && earlier == BACK_OFF_DOUBLINGS_MAX)) {
+    bool halts = policy == RESTART_NEVER || (policy == RESTART_ON_FAILURE && !failed) ||
+                 (!can_wait && earlier == BACK_OFF_DOUBLINGS_MAX);
+    if (failed) {
+        print_account(id, kind > JOURNAL_EXIT, halts ? "; it stays stopped" : "; restarting it");
+    }
+    if (halts) {
         child->status.state = failed ? CHILD_FAULTED : CHILD_ENDED;
         has_timer &= can_wait;
         report(id, "halted", 0);
@@ -92,6 +118,29 @@ static void end(microkit_child id, bool failed, restart_policy_t policy)
     }
 }
 
+static void end_at(microkit_child id, journal_kind_t kind, const char *report_kind, uint64_t place)
+{
+    report_two(id, report_kind, place, 0);
+    begin_account(kind == JOURNAL_WATCHDOG ? "it missed its watchdog" : "trap");
+    if (place != 0) {
+        add_address(kind == JOURNAL_WATCHDOG ? "," : "", place);
+    }
+    end(id, kind, true);
+}
+
+static void stop_on_order(microkit_child id)
+{
+    child_t *child = &children[id];
+    report_two(id, "ordered", stop(id), child->next_program);
+    child->has_run = true;
+    child->next_cause = START_ORDERED;
+    begin_account("restarted at the request of ");
+    add_text(config->children[child->orderer].name);
+    bool is_kill =
+        child->status.state == CHILD_RUNNING && child->next_program == child->status.program;
+    keep_account(id, is_kill ? JOURNAL_KILL : JOURNAL_NOTICE);
+}
+
 static void serve_deadlines(void)
 {
     uint64_t now_ns = timer_now_ns();
@@ -100,12 +149,10 @@ static void serve_deadlines(void)
     for (microkit_child id = 0; id < config->child_count; id++) {
         child_t *child = &children[id];
         if (is_before(child->watchdog_ns, now_ns + 1)) {
-            report_two(id, "watchdog", stop(id), 0);
-            child->missed_watchdog = true;
-            end(id, true, RESTART_ALWAYS); /* To start a watchdog is to ask for that. */
+            end_at(id, JOURNAL_WATCHDOG, "watchdog", stop(id));
         } else if (is_before(child->restart_ns, now_ns + 1)) {
             if (child->status.state != CHILD_RESTARTING) {
-                report_two(id, "ordered", stop(id), child->next_program);
+                stop_on_order(id);
             }
             restart(id);
         }
@@ -135,6 +182,16 @@ static microkit_msginfo tell_status(microkit_child id)
     return microkit_msginfo_new(0, sizeof(words) / sizeof(*words));
 }
 
+/* It stays down, with no deadline, until it is restarted. */
+static void hold(microkit_child id)
+{
+    microkit_pd_stop(id);
+    child_t *child = &children[id];
+    *child = (child_t){.status = child->status, .has_run = child->has_run};
+    child->status.state = CHILD_RESTARTING;
+    child->next_cause = START_UPDATE;
+}
+
 /* Unsent words are only stale ones, and all are checked; so the count does not matter. */
 static microkit_msginfo serve_question(microkit_child asker, uint64_t question)
 {
@@ -144,11 +201,18 @@ static microkit_msginfo serve_question(microkit_child asker, uint64_t question)
     supervisor_grant_t grant =
         first < config->child_count ? config->children[asker].grant : MAY_NOTHING;
     if (question == PD_ASK_WATCHDOG) {
-        bool missed = children[asker].missed_watchdog;
-        children[asker].missed_watchdog = false;
         children[asker].watchdog_ns = first == 0 ? 0 : timer_add_ns(timer_now_ns(), first);
         wake_by(children[asker].watchdog_ns);
-        return answer(missed);
+        return answer(0);
+    }
+    if (question == SUPERVISOR_ASK_CAUSE) {
+        children[asker].has_run = true;
+        start_cause_t cause = children[asker].status.cause;
+        return answer(cause == START_POWER_ON ? boot_cause : cause);
+    }
+    if (question == SUPERVISOR_NOTE_BOOT && config->children[asker].kind != KIND_APP) {
+        boot_cause = first > boot_cause ? first : boot_cause; /* An update may use the watchdog. */
+        return answer(0);
     }
     if (question == PD_ASK_ALARM && asker == config->timer) {
         has_timer = true;
@@ -158,10 +222,8 @@ static microkit_msginfo serve_question(microkit_child asker, uint64_t question)
         return tell_status(first);
     }
     if (question == PD_ASK_TRIAL && updates) {
-        if (microkit_mr_get(1) != 0) { /* It stays down, with no deadline, until it is restarted. */
-            microkit_pd_stop(first);
-            children[first] = (child_t){.status = children[first].status};
-            children[first].status.state = CHILD_RESTARTING;
+        if (microkit_mr_get(1) != 0) {
+            hold(first);
         }
         children[first].on_trial = third != 0;
         return answer(children[first].status.state);
@@ -169,11 +231,22 @@ static microkit_msginfo serve_question(microkit_child asker, uint64_t question)
     if (question == PD_ASK_RESTART && (grant == MAY_CONTROL || updates) &&
         third <= PD_PROGRAMS_MAX && config->children[first].entries[third] != 0) {
         children[first].next_program = third != 0 ? third : children[first].next_program;
+        children[first].orderer = asker;
         children[first].restart_ns = timer_add_ns(timer_now_ns(), microkit_mr_get(1));
         serve_deadlines();
         return answer(0);
     }
     return microkit_msginfo_new(PD_BAD_REQUEST, 0);
+}
+
+/* The second word says that the app has put its failure in the journal itself, with the cause. */
+static void end_by_exit(microkit_child id, unsigned count)
+{
+    uint8_t status = count > 0 ? microkit_mr_get(0) : 0;
+    bool is_explained = count > 1 && microkit_mr_get(1) != 0;
+    begin_account("ended with status ");
+    add_number(status, 10);
+    end(id, status == 0 || is_explained ? JOURNAL_NOTICE : JOURNAL_EXIT, status != 0);
 }
 
 microkit_msginfo protected(microkit_channel id, microkit_msginfo request)
@@ -195,8 +268,14 @@ microkit_msginfo protected(microkit_channel id, microkit_msginfo request)
     }
     children[id].reports_paid_ns = paid_ns + REPORT_COST_NS;
     report(id, names[kind], count);
-    if (ends) {
-        end(id, kind == PD_REPORT_PANIC || microkit_mr_get(0) != 0, config->children[id].restart);
+    if (kind == PD_REPORT_EXIT) {
+        end_by_exit(id, count);
+    } else if (kind == PD_REPORT_PANIC) {
+        begin_account_from_words(count);
+        end(id, JOURNAL_PANIC, true);
+    } else if (kind == PD_REPORT_NOTICE) {
+        begin_account_from_words(count);
+        keep_account(id, JOURNAL_NOTICE);
     }
     return microkit_msginfo_new(0, 0);
 }
@@ -206,12 +285,15 @@ seL4_Bool fault(microkit_child id, microkit_msginfo message, microkit_msginfo *r
     (void)reply;
     if (microkit_msginfo_get_label(message) == seL4_Fault_VMFault) {
         report(id, "memory-fault", 2); /* the instruction, and the address that it used */
+        begin_account("bad memory access");
+        add_address("", microkit_mr_get(1));
+        add_address(", by the instruction", microkit_mr_get(0));
+        end(id, JOURNAL_FAULT, true);
     } else {
         uint64_t told = microkit_mr_get(0); /* Only the hosted kernel always gives the place. */
         uint64_t found = stop(id);
-        report_two(id, "fault", found != 0 ? found : told, 0);
+        end_at(id, JOURNAL_FAULT, "fault", found != 0 ? found : told);
     }
-    end(id, true, config->children[id].restart);
     return seL4_False;
 }
 

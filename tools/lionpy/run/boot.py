@@ -83,7 +83,8 @@ def boot(
         launch = Launch(system.board, forwards, running)
         emulations = [kind(system, options, launch) for kind in kinds]
         variant = announce_variant(system, options)
-        graph = wire_system(system, variant.kernel, crlf=on_pty or sys.stdout.isatty())
+        crlf = on_pty or sys.stdout.isatty()
+        graph = wire_system(system, variant.kernel, crlf=crlf, attached=True)
         for each in emulations:
             each.attach(graph)
         launch.arguments += options.qemu

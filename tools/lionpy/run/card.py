@@ -66,8 +66,7 @@ class UpdatedSession(Session):
     """No end of a PD ends the run, since the updater may yet reset the board or mend the app."""
 
     def _on_halted(self, name: str, _: list[int]) -> None:
-        ending = self._endings[name]
-        say(ending if isinstance(ending, str) else f"{name} ended with status {ending}")
+        self._tell_of_end(name)
 
 
 def boot_card(system: System, options: Namespace) -> int:
@@ -99,4 +98,4 @@ def boot_card(system: System, options: Namespace) -> int:
         board_reads = any(app.reads_console for app in system.apps)
         console = running.enter_context(user_console(options.console, board_reads=board_reads))
         session = UpdatedSession if system.updates else Session
-        return session(system, machine, console, forwards).run()
+        return session(system, machine, console, forwards, board_tells_faults=True).run()

@@ -14,11 +14,13 @@ from lionpy.run.faults import Symbols
 from lionpy.run.forwards import Forwards
 from lionpy.run.kernels import Machine
 from lionpy.streams import BROKEN_PIPE_STATUS
+from lionpy.system.journal import KEEPER, SYSLOG
 from lionpy.system.model import System
 
 FAULT_STATUS = 70  # EX_SOFTWARE
 HOPELESS_LIVES = 4  # After this many short ones in a row, a service is taken to be broken.
 LAST_WORDS_S = 0.2  # After a fault, output may still be on its way through the queues.
+LAST_WORK_S = 1.0  # And the board may yet have to write the fault to its disk or its console.
 
 
 def _text(words: list[int]) -> str:
@@ -34,7 +36,10 @@ class Session:
         console: Console,
         forwards: Forwards,
         symbols: Symbols | None = None,
+        *,
+        board_tells_faults: bool = False,
     ) -> None:
+        self._board_tells_faults = board_tells_faults  # on its console, as a built image does
         self._machine = machine
         self._qemu = machine.qemu
         self._console = console
@@ -65,13 +70,15 @@ class Session:
             self._pass_output(ready)
         # An app exits only when its output has left the UART, so that is all here by now.
         files = [self._qemu.console_output, *self._machine.errors.values()]
+        wait_s = LAST_WORK_S if self._board_tells_faults or KEEPER in self._apps else LAST_WORDS_S
         for _ in range(1000):
-            if not (ready := select.select(files, [], [], LAST_WORDS_S if self._fault else 0)[0]):
+            if not (ready := select.select(files, [], [], wait_s if self._fault else 0)[0]):
                 break
             self._pass_output(ready)
         self._console.flush()
         if self._fault:
-            say(self._fault)
+            if not self._board_tells_faults:
+                say(self._fault)
             return FAULT_STATUS
         return self._status or self._status_of_output()
 
@@ -137,6 +144,12 @@ class Session:
         place = f", at {self._at(name, words[0])}" if words[0] else ""
         self._note_fault(name, f"it missed its watchdog{place}")
 
+    def _tell_of_end(self, name: str, sequel: str = "") -> None:
+        ending = self._endings[name]
+        if ending == 0 or not self._board_tells_faults:
+            what = ending if isinstance(ending, str) else f"{name} ended with status {ending}"
+            say(what + sequel)
+
     def _on_halted(self, name: str, _: list[int]) -> None:
         """This, or `restarting`, follows each report of an end."""
         if isinstance(ending := self._endings[name], str):
@@ -144,16 +157,15 @@ class Session:
             return
         self._running_apps.discard(name)
         self._status = self._status or ending
-        if self._running_apps:
-            say(f"{name} ended with status {ending}")
+        if self._running_apps and (ending or name not in (KEEPER, SYSLOG)):
+            self._tell_of_end(name)
 
     def _on_restarting(self, name: str, words: list[int]) -> None:
         if name not in self._apps and words[1] >= HOPELESS_LIVES:
             self._on_halted(name, words)
             return
-        ending = self._endings[name]
-        what = ending if isinstance(ending, str) else f"{name} ended with status {ending}"
-        say(f"{what}; restarting it" + (f" in {words[0] / 1e9:g} s" if words[0] else ""))
+        delay = f" in {words[0] / 1e9:g} s" if words[0] else ""
+        self._tell_of_end(name, f"; restarting it{delay}")
 
     def _on_ordered(self, name: str, words: list[int]) -> None:
         is_swap = self._symbols and words[1] != self._choices.get(name, 0)

@@ -53,6 +53,11 @@ class System:
     card: CardLayout | None = None  # if it is built to boot from one
 
     @property
+    def own_apps(self) -> list[App]:
+        """The user's, without those that a table such as [updates] has added."""
+        return [app for app in self.apps if not self.file or app.name in self.file.apps]
+
+    @property
     def is_multicore(self) -> bool:
         placements = [*(app.settings for app in self.apps), *self.services.values()]
         return any(placement.core != 0 for placement in placements)

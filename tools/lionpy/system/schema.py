@@ -12,6 +12,7 @@ from pydantic import BeforeValidator, Field, PlainValidator
 from lionpy.system import values
 from lionpy.system.card import CardSettings
 from lionpy.system.dependencies.keys import Dependency, from_text
+from lionpy.system.journal import JournalSettings, SyslogSettings
 from lionpy.system.roots import parse_roots
 from lionpy.system.supervision import Placement, Supervised, Transmit, parse_rate
 from lionpy.system.table import Table, size, table_or_switch, tables, tables_or_switch
@@ -160,6 +161,16 @@ class Updates(UpdateSettings):
     """The interface on which the board takes updates, apart from any app's."""
 
 
+class Syslog(SyslogSettings):
+    network: Network = Network()
+    """The interface from which the entries are sent, apart from any app's."""
+
+
+class Journal(JournalSettings):
+    syslog: Syslog | None = None
+    """A syslog server to send the entries to."""
+
+
 class SystemFile(Table):
     board: str = DEFAULT_BOARD
     """The board that the image is for."""
@@ -179,5 +190,7 @@ class SystemFile(Table):
     """How the apps share the network's outgoing side."""
     card: CardSettings = CardSettings()
     """Sizes and keys for `lionpy build --format card`."""
+    journal: Journal | None = None
+    """The size of the journal, its disk and its syslog server."""
     updates: Updates | None = None
     """Turns `lionpy deploy` on. `lionpy keygen` writes it."""

@@ -62,8 +62,14 @@ class Supervised(Placement):
     """The scheduler's priority: the higher runs first."""
     restart: Literal["never", "on-failure", "always"] = "never"
     """When the supervisor starts the app again."""
+    repl_timeout: Annotated[int, Field(ge=1, le=86400)] | None = None
+    """Seconds after which an app that has failed into its REPL restarts, unless someone types."""
     system: Literal["observe", "control"] | None = None
     """Lets the app use lions.system: to observe the other domains, or to control them too."""
+
+    @property
+    def restart_policy(self) -> str:
+        return "on-failure" if self.repl_timeout and self.restart == "never" else self.restart
 
 
 class Transmit(Table):

@@ -12,6 +12,7 @@ from lionpy.system.contents import ContentsError, files_of_app
 from lionpy.system.files import files_for_image
 from lionpy.system.grants import check_grants, file_table
 from lionpy.system.gzipped import with_gzipped
+from lionpy.system.journal_apps import check_journal, with_journal
 from lionpy.system.model import App, Files, System
 from lionpy.system.own_code import check_own_code, own_sources, with_own_code
 from lionpy.system.per_board import boards_named, for_board
@@ -28,7 +29,7 @@ from lionpy.system.update_checks import check_updates, with_updates
 from lionpy.system.values import format_size
 
 APPS_MAX = Header("lib/config.h").number("CLIENTS_MAX")
-PYTHON_ONLY = {"env", "gzip"}
+PYTHON_ONLY = {"env", "gzip", "repl_timeout"}
 ENVIRONMENT = Header("modules/fs/lions_fs.c").text("ENVIRONMENT_ENTRY")
 
 
@@ -93,6 +94,7 @@ CHECKS: list[Callable[[SystemFile, Board, Path], Iterator[Problem]]] = [
     check_hardening,
     check_channels,
     check_updates,
+    check_journal,
     check_grants,
     check_mounts,
     _check_roots,
@@ -167,4 +169,5 @@ def read_system_file(path: Path, board_name: str | None) -> System:
         for name, app in file.apps.items()
     ]
     system = System(board, apps, file.channels, file.services, file.transmit.policy, refusal)
-    return with_updates(with_class_code(replace(system, file=file)), file.updates)
+    system = with_journal(with_class_code(replace(system, file=file)), path.parent)
+    return with_updates(system, file.updates)

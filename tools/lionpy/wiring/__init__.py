@@ -3,7 +3,7 @@
 from lionpy.classes import find_classes
 from lionpy.system.model import System
 from lionpy.system.supervision import CORES_MAX
-from lionpy.wiring import apps, channels, file_servers, roots, supervision, updates
+from lionpy.wiring import apps, channels, file_servers, journal, roots, supervision, updates
 from lionpy.wiring.graph import Graph
 from lionpy.wiring.steps import Order, Step
 
@@ -28,11 +28,13 @@ def _steps(system: System) -> list[Step]:
     return sorted(dict.fromkeys(steps), key=lambda step: step.order)
 
 
-def wire_system(system: System, kernel: str, *, crlf: bool) -> Graph:
-    graph = Graph(system)
+def wire_system(system: System, kernel: str, *, crlf: bool, attached: bool = False) -> Graph:
+    """`attached` says that lionpy will read the supervisor's reports, and tell of faults itself."""
+    graph = Graph(system, attached=attached)
     clients = [apps.add_app(graph, app, kernel, crlf=crlf) for app in system.apps]
     for step in _steps(system):
         step.wire(graph, clients)
+    journal.wire(graph, clients)
     supervision.wire(graph, clients)
     if kernel == "sel4":
         graph.hardware.keep_clear_of_firmware()

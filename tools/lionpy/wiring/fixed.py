@@ -14,7 +14,6 @@ from lionpy.system import schema
 from lionpy.system.class_code import places_of
 from lionpy.system.files import is_dropping
 from lionpy.system.model import System
-from lionpy.system.updates import RECEIVER
 
 DIGEST_BYTES = Header("services/update/config.h").number("UPDATE_ID_BYTES")
 # Keys that choose what goes into a bundle, or that only the emulator reads.
@@ -22,6 +21,7 @@ _NOT_IN_THE_IMAGE = {
     schema.App: {"source", "env", "gzip", "exclude", "dependencies", "native", "roots"},
     schema.Network: {"forward"},
     schema.Disk: {"contents"},
+    schema.Syslog: {"roots"},
     schema.Updates: {"key", "min_version"},
 }
 # fixed_digests has these from the checked system. The board is left out: one update suits many.
@@ -113,7 +113,7 @@ def _sources(folders: Iterable[Path], *endings: str) -> list[object]:
 def fixed_digests(system: System) -> bytes:
     assert system.updates and system.file
     updates = system.updates
-    apps = sorted((app for app in system.apps if app.name != RECEIVER), key=lambda app: app.name)
+    apps = sorted(system.own_apps, key=lambda app: app.name)
     tables = {app.name: app.settings for app in apps}, system.channels, system.services, updates
     settings = [_plain(list(tables)), system.transmit_policy]
     settings += [[app.name for app in apps if app.settings.roots]]

@@ -32,8 +32,9 @@ class End(NamedTuple):
 
 
 class Graph:
-    def __init__(self, system: System) -> None:
+    def __init__(self, system: System, *, attached: bool = False) -> None:
         self.system = system
+        self.is_attached = attached  # to lionpy, which reads the supervisor's reports
         self.board = system.board
         self.regions: list[Region] = []
         self.channels: list[tuple[End, End]] = []
@@ -105,6 +106,20 @@ class Graph:
             End(first, first.new_channel(), may_notify=True, may_call=False),
             End(second, second.new_channel(), may_notify=True, may_call=False),
         )
+
+    def connect_signaller(self, signaller: Domain, listener: Domain) -> tuple[int, int]:
+        """As connect, but only the first may notify."""
+        return self._add_channel(
+            End(signaller, signaller.new_channel(), may_notify=True, may_call=False),
+            End(listener, listener.new_channel(), may_notify=False, may_call=False),
+        )
+
+    def let_supervisor_signal(self, child: Domain) -> int:
+        """On the child's channel 0. Return the supervisor's id for that."""
+        for index, (near, far) in enumerate(self.channels):
+            if (near.domain, far.domain) == (child, self.supervisor):
+                self.channels[index] = near, far._replace(may_notify=True)
+        return self.children.index(child)
 
     def let_attach(self, app: Domain, channel: int) -> None:
         """Have the app call PD_ATTACH on a channel of its own each time that it starts."""

@@ -71,7 +71,9 @@ def wire(graph: Graph, clients: list[Client]) -> None:
             {
                 "name": child.name.encode(),
                 "entries": [program.address for program in child.programs],
-                "restart": RESTART_POLICIES[apps[child].restart if child in apps else "always"],
+                "restart": RESTART_POLICIES[
+                    apps[child].restart_policy if child in apps else "always"
+                ],
                 "grant": GRANTS[(child in apps and apps[child].system) or "nothing"],
                 "updater": updater if child.config.get("updater") else 0,
                 "kind": child.role,

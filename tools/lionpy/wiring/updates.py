@@ -88,5 +88,3 @@ def wire(graph: Graph, clients: list[Client]) -> None:
 def finish(graph: Graph, _: list[Client]) -> None:
     if graph.system.updates:
         del graph.named(UPDATER).config["waking_channels"]  # Every signal wakes it.
-        receiver = graph.named(RECEIVER)  # It prints nothing, but every app has a queue.
-        receiver.config["console_tx"] = {"ring": graph.private(receiver, "console")["start"]}
