@@ -39,6 +39,7 @@ to = "b"
 [drivers.a]
 source = "."
 [transmit]
+[card]
 [updates]
 system = "a"
 key = "MFkwEwYHKoZIzj0CAQYIKoZIzj0DAQcDQgAE{"A" * 86}=="

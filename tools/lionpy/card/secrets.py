@@ -8,13 +8,16 @@ from pathlib import Path, PurePosixPath
 from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives.serialization import load_der_private_key
 
+from lionpy.build.bytecode import HIDDEN
 from lionpy.messages import UserError
 from lionpy.system.card_layout import card_settings
 from lionpy.system.files import matches
 from lionpy.system.model import System
 from lionpy.system.secret import FILE_BYTES_MAX
+from lionpy.system.system_file import ENVIRONMENT
 
 SEED_PATTERNS = ("seed", "seed.bin", "*.seed")
+SEED_BYTES = 32
 _SEED_USE = re.compile(rb"""use_seed_file\(\s*(?:path\s*=\s*)?["']([^"'\n]+)["']""")
 _PEM_KEY = re.compile(rb"-----BEGIN [A-Z ]*PRIVATE KEY-----.{0,200}?[A-Za-z0-9+/]{40}", re.DOTALL)
 _FIX = "take it out, and give each board its own with `lionpy disk put`"
@@ -46,16 +49,16 @@ def _is_private_key(data: bytes) -> bool:
 def refuse_secrets(system: System, files: Mapping[str, Path | bytes]) -> None:
     seeds, allowed = _seed_names(system), card_settings(system).shared_keys
     for name, source in files.items():
-        # What the tool has made comes from a file that is here too, but for an app's `env`.
-        is_made = isinstance(source, bytes) and name.endswith((".py", ".gz"))
-        if is_made and name.removeprefix("//").removesuffix(".gz") in files.keys() - {name}:
-            continue
-        shown, data = source if isinstance(source, Path) else name, _data(source)
-        base = PurePosixPath(name).name.lower()
-        if data and (base in seeds or matches(base, SEED_PATTERNS)):
+        path, data = name.removeprefix(HIDDEN), _data(source)
+        shown = (
+            source if isinstance(source, Path) else "an app's env" if name == ENVIRONMENT else path
+        )
+        base = PurePosixPath(path).name.lower()
+        is_like_seed = matches(base, SEED_PATTERNS) and len(data) == SEED_BYTES
+        if data and (base in seeds or is_like_seed):
             raise UserError(f"{shown} is a seed, and no two boards may share one\n  fix: {_FIX}")
-        if not matches(name, allowed) and _is_private_key(data):
+        if not matches(path, allowed) and _is_private_key(data):
             raise UserError(
                 f"{shown} holds a private key, and every board would get a copy\n  fix: {_FIX};"
-                f' or, if all are meant to share it, add shared_keys = ["{name}"] under [card]'
+                f' or, if all are meant to share it, add shared_keys = ["{path}"] under [card]'
             )

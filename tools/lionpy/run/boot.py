@@ -42,7 +42,7 @@ def announce_variant(system: System, options: Namespace) -> Variant:
     return variant
 
 
-def _without_files(system: System, outputs: list[str | Path | None]) -> System:
+def without_files(system: System, outputs: list[str | Path | None]) -> System:
     """What the run itself writes may lie in an app's folder, but is no part of the app."""
     paths = {Path(each).name: os.path.realpath(each) for each in outputs if each}
 
@@ -68,7 +68,7 @@ def boot(
     outputs = [options.profile, *(file for kind in kinds for file in kind.host_files(options))]
 
     def adapt(loaded: System) -> System:
-        loaded = _without_files(loaded, outputs)
+        loaded = without_files(loaded, outputs)
         return without_updates(loaded) if options.watch else loaded
 
     system = adapt(first)

@@ -11,6 +11,7 @@ from lionpy.card.writing import refuse_hosted
 from lionpy.disk.volume import partitions_of
 from lionpy.messages import UserError, say
 from lionpy.packages import install_command
+from lionpy.run.boot import without_files
 from lionpy.run.console import user_console
 from lionpy.run.emulation import Emulation, find_emulations
 from lionpy.run.forwards import Forwards
@@ -78,11 +79,12 @@ def boot_card(system: System, options: Namespace) -> int:
     _u_boot(system)
     _check_card(options.card)
     options.disk = [options.card, *options.disk]
+    kinds = [*find_emulations(system.board.project), Firmware]
+    system = without_files(system, [file for kind in kinds for file in kind.host_files(options)])
     find_qemu(system.board)
     forwards = Forwards(system, options.forward)
     with contextlib.ExitStack() as running:
         launch = Launch(system.board, forwards, running)
-        kinds = [*find_emulations(system.board.project), Firmware]
         emulations = [kind(system, options, launch) for kind in kinds]
         say(f"kernel: seL4, from a card, on {system.board.name}")
         graph = wire_system(system, "sel4", crlf=True)

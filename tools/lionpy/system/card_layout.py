@@ -109,6 +109,8 @@ def for_card(system: System) -> System:
     if not board.card or board.card.unsupported:
         reason = board.card.unsupported if board.card else "its file has no [card] table"
         raise UserError(f"lionpy cannot make a card for {board.name}: {reason}")
+    if not board.arch.target.startswith("aarch64"):
+        raise UserError(f"lionpy cannot make a card for {board.name}: cards are for AArch64")
     layout = CardLayout(whole_mibs(settings.slot), settings.tries, {}, _placed(system), b"")
     needs = needs_of(replace(system, card=layout), CARD_DEVICE)
     sizes = {number: need.bytes for number, need in needs.items()}

@@ -1,4 +1,4 @@
-"""Tells a private key for updates by its content, so that no name or place gets it onto a board."""
+"""Tells lionpy's private keys by their contents, so that no name or place gets one onto a board."""
 
 import re
 from pathlib import Path
