@@ -10,7 +10,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#include "lib/config.h"
+#include "lib/journal_config.h"
 
 #define JOURNAL_TEXT_BYTES_MAX 2048
 
@@ -40,11 +40,6 @@ struct journal_ring {
     _Atomic uint64_t head, tail;
     uint8_t data[];
 };
-
-/* Failures have a ring of their own, so that no amount of output can push one out. */
-typedef struct {
-    region_t output, failures;
-} journal_rings_t;
 
 /* How far a reader has come in one ring. All zeros is the ring's very start. */
 typedef struct {

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "lib/journal.h"
 #include "lib/serial_queue.h"
 #include "services/supervisor/report.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lib/journal.h"
+#include "lib/journal_config.h"
 #include "lib/supervisor.h"
 
 #define BACKLOG_BYTES_PER_CHILD 4096
