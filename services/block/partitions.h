@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "lib/block_queue.h"
+#include "lib/crc32.h"
 #include "services/block/config.h"
 
 #define PARTITIONS_MAX 128
@@ -73,15 +74,6 @@ static inline uint64_t little_endian(const uint8_t *bytes, unsigned count)
         value = value << 8 | bytes[--count];
     }
     return value;
-}
-
-static inline uint32_t crc32(const uint8_t *bytes, size_t count)
-{
-    uint32_t crc = ~0U;
-    for (size_t bit = 0; bit < 8 * count; bit++) {
-        crc = crc >> 1 ^ ((crc ^ bytes[bit / 8] >> bit % 8) & 1 ? 0xedb88320 : 0);
-    }
-    return ~crc;
 }
 
 static inline purpose_t mbr_purpose(uint8_t type)
