@@ -88,6 +88,13 @@ static void reload_if_offered(void)
     }
 }
 
+static void reset_if_closing(void)
+{
+    if (is_set_up && trial_is_closing()) {
+        app_reset(APP_RESET_HARD);
+    }
+}
+
 void app_request_soft_reset(void)
 {
     if (!thread_is_main()) { /* whose SystemExit would end only that thread */
@@ -342,6 +349,10 @@ void app_run(void)
     random_init();
     net_init();
     trial_init();
+    if (has_updater()) {
+        static python_part_t closer = {.poll = reset_if_closing};
+        python_register(&closer);
+    }
     if (live_is_watched()) {
         static python_part_t reloader = {.poll = reload_if_offered, .due_ns = live_due_ns};
         python_register(&reloader);
@@ -354,7 +365,7 @@ void app_run(void)
         if ((!app_config->repl && next_reset == APP_RESET_NONE) || repl_timeout_has_passed()) {
             end_program();
         }
-        trial_note_reset();
+        trial_note_reset(next_reset == APP_RESET_WATCHDOG);
         last_reset = next_reset != APP_RESET_NONE ? next_reset : APP_RESET_SOFT;
         next_reset = APP_RESET_NONE;
         bool is_reload = live_take();

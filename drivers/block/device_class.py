@@ -6,7 +6,8 @@ from pathlib import Path
 from lionpy.headers import Header
 from lionpy.system.board import Board, Device, DeviceExtras
 from lionpy.system.board_file import board_names
-from lionpy.system.card_layout import partition_of
+from lionpy.system.card import IMAGES_PARTITION
+from lionpy.system.card_layout import CARD_DEVICE, partition_of
 from lionpy.system.grant import Grant
 from lionpy.system.problems import Place, Problem, nearest
 from lionpy.system.program import service
@@ -164,11 +165,20 @@ def _grant(graph: Graph, virt: Domain, client: Domain, index: int, disk: Disk) -
     }
 
 
+def _grant_updater(
+    graph: Graph, virts: dict[int, Domain], index: int, device: int, partition: int | str
+) -> Config:
+    disk = Disk(device=device, partition=partition, cache=UPDATER_BUFFER_BYTES)
+    grant = _grant(graph, virts[device], graph.named(UPDATER), index, disk)
+    return {"queues": grant["connection"], "buffer": grant["data"]}
+
+
 @wiring(Order.UPDATER + 10)
 def wire(graph: Graph, clients: list[Client]) -> None:
     numbers = [disk.device for app, _ in clients for disk in app.settings.disk]
     updates = graph.system.updates
     numbers += [updates.disk.device] if updates else []
+    numbers += [CARD_DEVICE] if updates and graph.system.card else []
     virts = {n: _add_virtualiser(graph, n, numbers.count(n)) for n in sorted(set(numbers))}
     for app, client in clients:
         disks: list[Config] = [{} for _ in range(RAM_DISK + 1)]
@@ -180,7 +190,8 @@ def wire(graph: Graph, clients: list[Client]) -> None:
             disks[RAM_DISK] = {"data": memory, "mount": {"path": b"/"}}
         client.config["disks"] = disks
     if updates:
-        updater = graph.named(UPDATER)
-        disk = Disk(**dict(updates.disk), cache=UPDATER_BUFFER_BYTES)
-        grant = _grant(graph, virts[disk.device], updater, 0, disk)
-        updater.config |= {"disk": grant["connection"], "disk_buffer": grant["data"]}
+        config = graph.named(UPDATER).config
+        config["partition"] = _grant_updater(graph, virts, 0, **dict(updates.disk))
+        if graph.system.card:
+            images = _grant_updater(graph, virts, 1, CARD_DEVICE, IMAGES_PARTITION)
+            config["card"]["partition"] = images

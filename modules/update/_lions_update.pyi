@@ -1,1 +1,6 @@
+NOT_GRANTED: int
+NOTHING_EARLIER: int
+BUSY: int
+
 def call(confirms: bool, /) -> tuple[int, bool]: ...
+def roll_back(of_image: bool, /) -> int: ...

@@ -8,33 +8,43 @@
 #include "runtime/macros.h"
 #include "runtime/net/socket.h"
 
-static bool has_updater(void)
+static bool is_closing;
+
+bool has_updater(void)
 {
     return app_config->updater != 0;
 }
 
-static trial_standing_t call_updater(update_call_t call)
+static trial_standing_t call_with(update_call_t call, uint64_t word)
 {
     if (!has_updater()) {
         return (trial_standing_t){0};
     }
-    pd_call(app_config->updater, call, 0);
+    pd_call(app_config->updater, call, word);
+    is_closing = microkit_mr_get(2) != 0;
     return (trial_standing_t){microkit_mr_get(0), microkit_mr_get(1) != 0};
 }
 
-static void tell_if_listening(void)
+static trial_standing_t call_updater(update_call_t call)
 {
+    return call_with(call, 0);
+}
+
+static void answer_signal(void)
+{
+    bool is_listening = false;
     for (net_socket_t *socket = NULL; (socket = net_socket_next(socket)) != NULL;) {
-        if (socket->state == NET_LISTENING) {
-            call_updater(UPDATE_LISTENING);
-            return;
-        }
+        is_listening |= socket->state == NET_LISTENING;
+    }
+    call_updater(is_listening ? UPDATE_LISTENING : UPDATE_ASK);
+    if (is_closing) {
+        events_note();
     }
 }
 
 void trial_init(void)
 {
-    static events_part_t part = {.signalled = tell_if_listening};
+    static events_part_t part = {.signalled = answer_signal};
     if (has_updater()) {
         part.channels = UINT64_C(1) << app_config->updater;
         events_register(&part);
@@ -49,6 +59,20 @@ trial_standing_t trial_standing(void)
 trial_standing_t trial_confirm(void)
 {
     return call_updater(UPDATE_CONFIRM);
+}
+
+bool trial_is_closing(void)
+{
+    return is_closing;
+}
+
+update_verdict_t trial_roll_back(bool of_image)
+{
+    if (!has_updater()) {
+        return UPDATE_NOT_GRANTED;
+    }
+    pd_call(app_config->updater, UPDATE_ROLL_BACK, of_image);
+    return microkit_mr_get(3);
 }
 
 void trial_add_to_reason(void *reason, const char *text, size_t bytes)
@@ -84,7 +108,7 @@ void trial_note_end(uint8_t status)
     trial_note_failure(&reason);
 }
 
-void trial_note_reset(void)
+void trial_note_reset(bool by_watchdog)
 {
-    call_updater(UPDATE_RESET);
+    call_with(UPDATE_RESET, by_watchdog);
 }

@@ -15,6 +15,8 @@ typedef struct {
     size_t bytes;
 } trial_reason_t;
 
+bool has_updater(void);
+
 /* From then on, the updater learns on asking whether the program listens on a port. */
 void trial_init(void);
 
@@ -23,9 +25,14 @@ trial_standing_t trial_standing(void);
 /* Keeps the version that is on trial. */
 trial_standing_t trial_confirm(void);
 
+/* The updater is about to stop the app, and waits a little for trial_note_reset(). */
+bool trial_is_closing(void);
+
+update_verdict_t trial_roll_back(bool of_image);
+
 /* Appends to a trial_reason_t. What does not fit is left off. */
 void trial_add_to_reason(void *reason, const char *text, size_t bytes);
 
 void trial_note_failure(const trial_reason_t *reason);
 void trial_note_end(uint8_t status);
-void trial_note_reset(void);
+void trial_note_reset(bool by_watchdog);

@@ -6,7 +6,16 @@
 
 #define UPDATE_MAGIC "LPYU"
 #define UPDATE_ANSWER_MAGIC "LPYA"
-#define UPDATE_FORMAT 1
+
+/* Each kind of update is a format, so that a board which does not know the kind says so. */
+typedef enum {
+    UPDATE_APP = 1, /* An app's bundle follows the header. */
+    UPDATE_IMAGE,   /* A FIT follows. `app` names the kind of board, and fixed[0] its card's layout.
+                     */
+    UPDATE_KEY,     /* Nothing follows. The new key takes the place of `app` and `fixed`. */
+} update_format_t;
+
+#define UPDATE_FORMAT_MAX 3
 
 typedef struct {
     char magic[4];
@@ -49,6 +58,15 @@ typedef enum {
     OUTCOME_FOREIGN_PARTITION,
     OUTCOME_DISK_FAILED,
     OUTCOME_INTERRUPTED,
+    OUTCOME_RESTARTING,
+    OUTCOME_BUSY,
+    OUTCOME_IMAGE_RUNS,
+    OUTCOME_IMAGE_FAILED,
+    OUTCOME_NO_CARD,
+    OUTCOME_OTHER_BOARD,
+    OUTCOME_OTHER_LAYOUT,
+    OUTCOME_OVERSIZED_IMAGE,
+    OUTCOME_TOO_MANY_KEYS,
 } outcome_t;
 
 typedef struct {
@@ -59,4 +77,12 @@ typedef struct {
     char text[UPDATE_REASON_BYTES];
 } update_answer_t;
 
-_Static_assert(sizeof(update_header_t) == 224 && sizeof(update_answer_t) == 128, "format 1");
+_Static_assert(sizeof(update_header_t) == 224 && sizeof(update_answer_t) == 128, "as released");
+_Static_assert(offsetof(update_header_t, digest) - offsetof(update_header_t, app) ==
+                   UPDATE_KEY_BYTES,
+               "room for a key");
+
+static inline const uint8_t *new_key_of(const update_header_t *header)
+{
+    return (const uint8_t *)header + offsetof(update_header_t, app);
+}

@@ -9,6 +9,7 @@ typedef enum {
     MESSAGE_OFFER, /* a header, or all that came of one */
     MESSAGE_PART,  /* the next bytes of its bundle */
     MESSAGE_END,
+    MESSAGE_ASK, /* as an offer, but its first answer is its last, and nothing changes */
 } message_kind_t;
 
 typedef struct {

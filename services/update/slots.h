@@ -1,149 +1,114 @@
 /*
- * What the partition holds: two copies of a record, and then two slots for each app.
+ * The apps' slots, which follow the record: two for each app, and a third if there is room.
  *
- * An update goes into the slot that the record does not name, and is named only once it has passed
- * its trial. So a power cut before that brings the old version back, with nothing to undo.
- *
- * It needs `config`, disk_transfer() and disk_flush(), which tests/updates/slots.c has its own of.
+ * An update goes into the slot whose version matters least, and the record names it only once it
+ * has passed its trial. So a power cut before that brings the old version back, with nothing to
+ * undo. The third slot keeps the version before that one through a trial that fails.
  */
 #pragma once
 
-#include <string.h>
+#include "services/update/keys.h"
 
-#include "lib/block_queue.h"
-#include "services/update/crypto/crypto.h"
-#include "services/update/format.h"
+static uint64_t bank_start; /* in blocks */
+static uint32_t slots_per_app;
 
-#define RECORD_FORMAT 1
-#define RECORD_COPIES 2
-
-typedef struct {
-    char name[UPDATE_NAME_BYTES];
-    uint64_t newest;  /* of the versions that were ever accepted */
-    uint64_t version; /* the one that was kept; 0 for the image's own */
-    uint32_t slot, bytes;
-} record_entry_t;
-
-typedef union {
-    struct {
-        uint8_t checksum[DIGEST_BYTES]; /* of the rest of the block */
-        char magic[4];
-        uint32_t format;
-        uint8_t owner[DIGEST_BYTES], image[DIGEST_BYTES];
-        record_entry_t apps[CLIENTS_MAX];
-    };
-    uint8_t block[BLOCK_BYTES];
-} record_t;
-
-static record_t record;
-static bool slots_were_dropped; /* because the image is not the one that they updated */
+static uint64_t slot_blocks(void)
+{
+    return (sizeof(update_header_t) + config->bundle_bytes_max + BLOCK_BYTES - 1) / BLOCK_BYTES;
+}
 
 static uint64_t slot_start(uint32_t app, uint32_t slot)
 {
-    uint64_t bytes = sizeof(update_header_t) + config->bundle_bytes_max;
-    return RECORD_COPIES + (2 * app + slot) * ((bytes + BLOCK_BYTES - 1) / BLOCK_BYTES);
+    uint64_t index = slot < 2 ? 2 * app + slot : 2 * config->app_count + app;
+    return bank_start + index * slot_blocks();
 }
 
-static void record_checksum(const record_t *copy, uint8_t checksum[DIGEST_BYTES])
+static uint64_t blocks_for(uint32_t slots_each)
 {
-    sha256(copy->block + DIGEST_BYTES, BLOCK_BYTES - DIGEST_BYTES, checksum);
+    uint64_t banks = has_card() ? BANKS : 1;
+    return RECORD_COPIES + banks * slots_each * config->app_count * slot_blocks();
 }
 
-static bool record_is_whole(const record_t *copy)
+/* A card's images get half each, so that one with other apps or sizes spoils nothing. */
+static outcome_t slots_open(uint64_t blocks, uint32_t bank)
 {
-    uint8_t checksum[DIGEST_BYTES];
-    record_checksum(copy, checksum);
-    return memcmp(checksum, copy->checksum, DIGEST_BYTES) == 0 &&
-           memcmp(copy->magic, "LPYS", 4) == 0 && copy->format == RECORD_FORMAT;
-}
-
-static bool record_write_copy(uint64_t block)
-{
-    return disk_transfer(BLOCK_WRITE, block, &record, BLOCK_BYTES) && disk_flush();
-}
-
-/* Block 0 comes last, so that it is blank for as long as there is no whole copy. */
-static bool record_commit(void)
-{
-    record_checksum(&record, record.checksum);
-    return record_write_copy(1) && record_write_copy(0);
-}
-
-/* A new image runs its own files. It still refuses old versions, unless its key or name is new. */
-static void record_renew(const record_t *old)
-{
-    record = (record_t){.magic = "LPYS", .format = RECORD_FORMAT};
-    memcpy(record.owner, config->owner, DIGEST_BYTES);
-    memcpy(record.image, config->image, DIGEST_BYTES);
-    bool same_owner = memcmp(old->owner, config->owner, DIGEST_BYTES) == 0;
-    for (uint32_t app = 0; app < config->app_count; app++) {
-        record_entry_t *entry = &record.apps[app];
-        memcpy(entry->name, config->apps[app].name, UPDATE_NAME_BYTES);
-        for (const record_entry_t *past = old->apps; past < old->apps + CLIENTS_MAX; past++) {
-            if (memcmp(past->name, entry->name, UPDATE_NAME_BYTES) == 0) {
-                entry->newest = same_owner ? past->newest : 0;
-                slots_were_dropped |= past->version != 0;
-            }
-        }
+    if (blocks < blocks_for(2)) {
+        return OUTCOME_SMALL_PARTITION;
     }
+    slots_per_app = blocks < blocks_for(APP_SLOTS_MAX) ? 2 : APP_SLOTS_MAX;
+    bank_start = RECORD_COPIES + bank * ((blocks - RECORD_COPIES) / BANKS);
+    outcome_t outcome = record_load(bank);
+    if (outcome == OUTCOME_FINE) {
+        keys_follow();
+    }
+    return outcome;
 }
 
-/* Reads the record, and finishes a commit that was cut short. It writes over nothing else. */
-static outcome_t record_load(void)
+static uint32_t kept_slot(uint32_t app)
 {
-    static const record_t blank;
-    static record_t copies[RECORD_COPIES];
-    if (!disk_transfer(BLOCK_READ, 0, copies, sizeof(copies))) {
-        return OUTCOME_DISK_FAILED;
+    uint32_t highest = 0;
+    for (uint32_t slot = 1; slot < slots_per_app; slot++) {
+        highest = own_bank->kept[app][slot] > own_bank->kept[app][highest] ? slot : highest;
     }
-    uint32_t chosen = record_is_whole(&copies[1]) ? 1 : 0;
-    if (!record_is_whole(&copies[chosen])) {
-        record_renew(&blank);
-        bool is_blank = memcmp(copies[0].block, blank.block, BLOCK_BYTES) == 0;
-        return is_blank ? OUTCOME_FINE : OUTCOME_FOREIGN_PARTITION;
-    }
-    record = copies[chosen];
-    /* After a restart of ours, what we have read may be only in the disk's cache. */
-    if (!disk_flush() || (memcmp(copies[0].block, copies[1].block, BLOCK_BYTES) != 0 &&
-                          !record_write_copy(1 - chosen))) {
-        return OUTCOME_DISK_FAILED;
-    }
-    if (memcmp(record.image, config->image, DIGEST_BYTES) != 0) {
-        record_renew(&copies[chosen]);
-        return record_commit() ? OUTCOME_FINE : OUTCOME_DISK_FAILED;
-    }
-    return OUTCOME_FINE;
+    return highest;
 }
 
 static uint32_t spare_slot(uint32_t app)
 {
-    return record.apps[app].slot == 0 ? 1 : 0;
+    uint32_t lowest = 0;
+    for (uint32_t slot = 1; slot < slots_per_app; slot++) {
+        lowest = own_bank->kept[app][slot] < own_bank->kept[app][lowest] ? slot : lowest;
+    }
+    return lowest;
+}
+
+/* 0 for the image's own files. */
+static uint64_t kept_version(uint32_t app)
+{
+    return own_bank->kept[app][kept_slot(app)];
 }
 
 /* Before a trial. From here on its version is used up, whatever becomes of it. */
 static bool slots_store(uint32_t app, update_t *update)
 {
-    size_t bytes = sizeof(*update) + update->header.bundle_bytes;
-    record.apps[app].newest = update->header.version;
-    return disk_transfer(BLOCK_WRITE, slot_start(app, spare_slot(app)), update, bytes) &&
+    uint32_t slot = spare_slot(app);
+    own_bank->kept[app][slot] = 0;
+    use_up(config->apps[app].name, update->header.version);
+    return disk_transfer(&config->partition, BLOCK_WRITE, slot_start(app, slot), update,
+                         sizeof(*update) + update->header.bundle_bytes) &&
            record_commit(); /* which flushes the slot too */
 }
 
 /* After it. */
 static bool slots_keep(uint32_t app, const update_t *update)
 {
-    record.apps[app].slot = spare_slot(app);
-    record.apps[app].version = update->header.version;
-    record.apps[app].bytes = update->header.bundle_bytes;
+    own_bank->kept[app][spare_slot(app)] = update->header.version;
     return record_commit();
 }
 
-/* The version that was kept. The caller must still check that it is genuine. */
+/* Gives up the version that was kept, which leaves the one before it. */
+static bool slots_go_back(uint32_t app)
+{
+    own_bank->kept[app][kept_slot(app)] = 0;
+    return record_commit();
+}
+
+/* The version that was kept, checked as if it were new. */
 static bool slots_fetch(uint32_t app, update_t *update)
 {
-    const record_entry_t *entry = &record.apps[app];
-    return entry->bytes <= config->bundle_bytes_max &&
-           disk_transfer(BLOCK_READ, slot_start(app, entry->slot != 0), update,
-                         sizeof(*update) + entry->bytes) &&
-           update->header.version == entry->version && update->header.bundle_bytes == entry->bytes;
+    const update_header_t *header = &update->header;
+    uint64_t start = slot_start(app, kept_slot(app));
+    uint32_t meant_for;
+    if (!disk_transfer(&config->partition, BLOCK_READ, start, update, BLOCK_BYTES) ||
+        header->format != UPDATE_APP || header->version != kept_version(app) ||
+        check_header(header, sizeof(*header), key_that_signed(header), &meant_for) !=
+            OUTCOME_FINE ||
+        meant_for != app) {
+        return false;
+    }
+    size_t bytes = sizeof(*header) + header->bundle_bytes;
+    return (bytes <= BLOCK_BYTES ||
+            disk_transfer(&config->partition, BLOCK_READ, start + 1,
+                          (uint8_t *)update + BLOCK_BYTES, bytes - BLOCK_BYTES)) &&
+           bundle_is_genuine(update);
 }

@@ -1,226 +1,57 @@
 /*
- * Checks updates, keeps them on its partition, and gives each app the bundle that it is to run.
+ * Checks updates, keeps them on its partitions, and decides which version of each thing runs.
  *
- * Maps:   each updated app's bundle, for writing; its partition's queues; channels to the receiver.
- * Trusts: whoever holds the private key. Not the receiver, an app, or what the partition holds.
+ * Maps:   each updated app's bundle, for writing; its partition's queues, and on a card those of
+ *         the images' partition; channels to the receiver; its status, which others may read.
+ * Trusts: whoever holds the private key. Not the receiver, an app, or what the disk holds.
  * State:  which version each app runs. After a restart, one that was on trial is rolled back.
  * Bounds: one update at a time, and a pause after each refusal.
  */
-#include "lib/channel_queue.h"
-#include "services/update/checks.h"
-#include "services/update/disk.h"
-#include "services/update/messages.h"
-#include "services/update/slots.h"
-#include "services/update/trial.h"
+#include "services/update/offers.h"
 
-#define REFUSAL_PAUSE_NS (100 * NS_PER_MS) /* Anyone can make us check a signature. */
-
-typedef struct {
-    volatile bool is_settled; /* It runs what it should, and a restart of ours leaves it alone. */
-    bool has_failed;          /* Its program has, though the PD may live on for its REPL. */
-    uint64_t version;
-    uint8_t digest[DIGEST_BYTES];
-} running_t;
-
-typedef struct {
-    volatile uint64_t conversation; /* that is owed an answer; 0 for none */
-    running_t apps[CLIENTS_MAX];
-} state_t;
-
-static state_t *state;
-static update_t *update;
-static message_t message;
-static update_answer_t answer;
-
-/* Such as "web: version 12 is on trial". */
-static void tell_user(uint32_t app, uint64_t version, const char *news)
+/* An image that was deployed is taken to be on trial until the card says otherwise. */
+static void publish_status(void)
 {
-    char digits[21] = {0};
-    char *first = &digits[sizeof(digits) - 1];
-    for (; version != 0; version /= 10) {
-        *--first = (char)('0' + version % 10);
-    }
-    const char *parts[] = {config->apps[app].name, ": version ", first, " ", news};
-    char line[8 * PD_REPORT_WORDS_MAX] = {0};
-    for (size_t index = 0; index < sizeof(parts) / sizeof(*parts); index++) {
-        strncat(line, parts[index], sizeof(line) - 1 - strlen(line));
-    }
-    pd_notice(line);
-}
-
-static void send_answer(outcome_t outcome)
-{
-    reply_t reply = {state->conversation, answer};
-    memcpy(reply.answer.magic, UPDATE_ANSWER_MAGIC, 4);
-    reply.answer.outcome = outcome;
-    if (channel_is_ready(&config->channels[1])) { /* We never wait for the receiver to read. */
-        channel_put(&config->channels[1], &reply, sizeof(reply));
-    }
-}
-
-/* Copies the next message, and leaves it in its queue. Returns the length of its data. */
-static size_t await_message(void)
-{
-    const channel_end_t *end = &config->channels[0];
-    while (!channel_is_ready(end)) {
-        coroutine_yield(coroutine);
-    }
-    size_t bytes = channel_next_bytes(end);
-    memcpy(&message, channel_slot(end)->data, bytes);
-    return bytes < offsetof(message_t, data) ? 0 : bytes - offsetof(message_t, data);
-}
-
-static outcome_t open_partition(void)
-{
-    const struct block_info *info = config->disk.info;
-    uint64_t blocks = slot_start(config->app_count, 0);
-    if (!disk_await_idle() || info->problem == BLOCK_TABLE_UNREADABLE) {
-        return OUTCOME_DISK_FAILED;
-    }
-    if (info->problem != BLOCK_GRANTED) {
-        return OUTCOME_NO_PARTITION;
-    }
-    answer.figure = blocks * BLOCK_BYTES;
-    return info->sectors / SECTORS_PER_BLOCK < blocks ? OUTCOME_SMALL_PARTITION : record_load();
-}
-
-/* NULL stands for the image's own bundle. */
-static void load(uint32_t app, const update_t *from)
-{
-    const updated_app_t *own = &config->apps[app];
-    running_t *running = &state->apps[app];
-    running->is_settled = false;
-    replace_bundle(own, from ? from->bundle : own->first_bundle.start,
-                   from ? from->header.bundle_bytes : own->first_bundle.bytes);
-    running->version = from ? from->header.version : 0;
-    memcpy(running->digest, from ? from->header.digest : own->first_digest, DIGEST_BYTES);
-}
-
-/* The version on the disk, checked as if it were new; failing that, the image's own. */
-static void run_kept_version(uint32_t app, bool has_record)
-{
-    uint64_t version = has_record ? record.apps[app].version : 0;
-    uint32_t meant_for;
-    bool is_whole =
-        version != 0 && slots_fetch(app, update) &&
-        check_header(&update->header, sizeof(update->header), &meant_for) == OUTCOME_FINE &&
-        meant_for == app && bundle_is_genuine(update);
-    if (version != 0) {
-        tell_user(app, version,
-                  is_whole ? "runs, from the disk" : "is damaged, so the image's own files run");
-    }
-    load(app, is_whole ? update : NULL);
-    release(&config->apps[app]);
-    state->apps[app].is_settled = true;
-}
-
-static outcome_t receive_bundle(void)
-{
-    size_t received = 0;
-    for (;;) {
-        size_t bytes = await_message();
-        if (message.kind != MESSAGE_PART) {
-            break;
-        }
-        channel_advance(&config->channels[0]);
-        if (bytes > update->header.bundle_bytes - received) {
-            return OUTCOME_ALTERED;
-        }
-        memcpy(update->bundle + received, message.data, bytes);
-        received += bytes;
-    }
-    answer.figure = sizeof(update->header) + received;
-    if (received < update->header.bundle_bytes) {
-        return OUTCOME_TRUNCATED;
-    }
-    return bundle_is_genuine(update) ? OUTCOME_FINE : OUTCOME_ALTERED;
-}
-
-static outcome_t install(uint32_t app)
-{
-    const updated_app_t *own = &config->apps[app];
-    running_t *running = &state->apps[app];
-    uint64_t version = update->header.version;
-    bool is_same = running->version == record.apps[app].version &&
-                   memcmp(running->digest, update->header.digest, DIGEST_BYTES) == 0;
-    if (is_same && !running->has_failed && is_running(own)) {
-        record.apps[app].newest = version;
-        return record_commit() ? OUTCOME_UNCHANGED : OUTCOME_DISK_FAILED;
-    }
-    if (!slots_store(app, update)) {
-        return OUTCOME_DISK_FAILED;
-    }
-    answer.figure = 2 * config->timeout_s + config->settle_s;
-    send_answer(OUTCOME_TRYING);
-    tell_user(app, version, "is on trial");
-    load(app, update);
-    bool is_healthy = passes_trial(own, is_same);
-    bool is_kept = is_healthy && slots_keep(app, update);
-    if (!is_kept) {
-        hold(own);
-    }
-    set_on_trial(own, false);
-    running->is_settled = is_kept;
-    tell_user(app, version, is_kept ? "is healthy, and is kept" : "is rolled back");
-    if (is_kept) {
-        return OUTCOME_KEPT;
-    }
-    run_kept_version(app, open_partition() == OUTCOME_FINE);
-    memcpy(answer.text, trial.reason, sizeof(answer.text));
-    return is_healthy ? OUTCOME_DISK_FAILED : OUTCOME_ROLLED_BACK;
-}
-
-/* All that the header alone can settle, so that no bundle is sent in vain. */
-static outcome_t consider(size_t bytes, uint32_t *app)
-{
-    const update_header_t *header = &update->header;
-    memcpy(&update->header, message.data, sizeof(*header));
-    outcome_t outcome = check_header(header, bytes, app);
-    if (outcome == OUTCOME_OTHER_SYSTEM) {
-        memcpy(answer.text, config->system, UPDATE_NAME_BYTES);
-    }
-    answer.figure = outcome == OUTCOME_OVERSIZED        ? config->bundle_bytes_max
-                    : outcome == OUTCOME_UNKNOWN_FORMAT ? UPDATE_FORMAT
-                                                        : bytes;
-    if (outcome != OUTCOME_FINE || (outcome = open_partition()) != OUTCOME_FINE) {
-        return outcome;
-    }
-    uint64_t newest = record.apps[*app].newest;
-    answer.figure = newest >= config->min_version ? newest : config->min_version - 1;
-    answer.differs = differences(header);
-    if (header->version <= answer.figure) {
-        return OUTCOME_REPLAYED;
-    }
-    if (answer.differs & ~header->tolerated) {
-        answer.differs &= ~header->tolerated;
-        return OUTCOME_OTHER_IMAGE;
-    }
-    return OUTCOME_FINE;
-}
-
-static void serve_offer(size_t bytes)
-{
-    answer = (update_answer_t){0};
-    uint32_t app;
-    outcome_t outcome = consider(bytes, &app);
-    if (outcome == OUTCOME_FINE) {
-        send_answer(outcome);
-        outcome = receive_bundle();
-    }
-    bool is_refused = outcome != OUTCOME_FINE;
-    send_answer(is_refused ? outcome : install(app));
-    state->conversation = 0;
-    pause_for(is_refused ? REFUSAL_PAUSE_NS : 0);
-}
-
-static void run(void)
-{
+    update_status_t *status = config->status;
+    status->image_version = config->image_version;
+    status->image_on_trial = config->image_version != 0;
+    status->has_card = has_card();
     for (uint32_t app = 0; app < config->app_count; app++) {
-        if (!state->apps[app].is_settled) {
-            hold(&config->apps[app]);
-        }
+        memcpy(status->apps[app].name, config->apps[app].name, UPDATE_NAME_BYTES);
     }
-    bool has_record = open_partition() == OUTCOME_FINE;
+    status->app_count = config->app_count;
+}
+
+static void presume_trial(bool is_trial)
+{
+    config->status->image_on_trial = is_trial;
+    trial_begin(0, is_trial ? config->caller_count : 0, false);
+}
+
+/* An image that cannot read the card at all gives up, since it may be why the card cannot be read.
+ */
+static void judge_image(bool is_first_life)
+{
+    bool knows_card = has_card() && open_card() == OUTCOME_FINE;
+    bool has_fallen_back = knows_card && !images_are_tidy();
+    bool is_trial = knows_card ? boot_is_trial() : config->status->image_on_trial;
+    if (is_trial != config->status->image_on_trial) {
+        presume_trial(is_trial);
+    }
+    if (is_first_life && (is_trial || has_fallen_back)) {
+        pd_call(PD_SUPERVISOR_CHANNEL, SUPERVISOR_NOTE_BOOT, START_UPDATE);
+    }
+    open_storage();
+    if (is_trial) {
+        try_image(is_first_life);
+        config->status->image_on_trial = false;
+    } else if (has_fallen_back) {
+        tell_user("image", config->image_version, "runs, and the other one is given up", NULL);
+    }
+}
+
+static void start_apps(void)
+{
     if (!has_record) {
         pd_notice("cannot use its partition, and takes no updates; `lionpy deploy` will say why");
     } else if (slots_were_dropped) {
@@ -228,20 +59,85 @@ static void run(void)
     }
     for (uint32_t app = 0; app < config->app_count; app++) {
         if (!state->apps[app].is_settled) {
-            run_kept_version(app, has_record);
+            run_kept_version(app);
         }
     }
+}
+
+static void go_back(void)
+{
+    if (image_goes_back != NULL) {
+        take_image_back();
+    }
+    for (uint32_t app = 0; app < config->app_count; app++) {
+        if (app_goes_back[app] != NULL) {
+            take_app_back(app);
+        }
+    }
+}
+
+static void run(void)
+{
+    if (state->is_resetting) {
+        reset_board();
+    }
+    bool is_first_life = !state->has_run;
+    if (is_first_life) {
+        publish_status();
+        state->has_run = true;
+    }
+    presume_trial(config->status->image_on_trial);
+    for (uint32_t app = 0; app < config->app_count; app++) {
+        if (!state->apps[app].is_settled) {
+            hold(&config->apps[app]);
+        }
+    }
+    judge_image(is_first_life);
+    start_apps();
     if (state->conversation != 0) {
-        send_answer(OUTCOME_INTERRUPTED);
+        end_conversation(OUTCOME_INTERRUPTED);
     }
-    for (state->conversation = 0;;) {
-        size_t bytes = await_message();
-        bool is_offer = message.kind == MESSAGE_OFFER;
-        state->conversation = is_offer ? message.conversation : 0;
-        channel_advance(&config->channels[0]);
-        if (is_offer) {
-            serve_offer(bytes);
+    for (;;) {
+        if (!await_message()) {
+            go_back();
+        } else if (take_header()) {
+            serve_header();
         }
+    }
+}
+
+static update_verdict_t request_rollback(uint32_t app, bool of_image)
+{
+    const char *reason = "lions.update.rollback() was called";
+    if (!config->apps[app].may_roll_back) {
+        return UPDATE_NOT_GRANTED;
+    }
+    if (boot_is_trial() || (is_on_trial(app) && !of_image && !config->status->image_on_trial)) {
+        fail_trial(config->apps[app].name, reason);
+        return UPDATE_GOES_BACK;
+    }
+    if (trial.end != 0) {
+        return UPDATE_BUSY;
+    }
+    return want_earlier(of_image ? config->app_count : app, reason);
+}
+
+static void note_call(uint32_t app, uint64_t label)
+{
+    const updated_app_t *caller = &config->apps[app];
+    running_t *running = &state->apps[app];
+    bool starts_again = label == UPDATE_RESET || label == PD_ATTACH;
+    if (label == UPDATE_RESET && microkit_mr_get(0) != 0) { /* unknown to the supervisor */
+        note_crashes(caller->child, 1);
+    }
+    if (label == UPDATE_FAILED || starts_again) {
+        running->has_failed = label == UPDATE_FAILED;
+    }
+    /* If another has started one that is held, its first act is to call us. */
+    if (is_among(held, caller) || (starts_again && is_among(closing, caller))) {
+        hold(caller);
+    } else if (is_on_trial(app)) {
+        trial_note_call(app, label);
     }
 }
 
@@ -251,18 +147,23 @@ microkit_msginfo protected(microkit_channel channel, microkit_msginfo request)
     while (config->apps[app].channel != channel) { /* Nobody else may call. */
         app++;
     }
-    const updated_app_t *caller = &config->apps[app];
     uint64_t label = microkit_msginfo_get_label(request);
-    if (label == UPDATE_FAILED || label == UPDATE_RESET || label == PD_ATTACH) {
-        state->apps[app].has_failed = label == UPDATE_FAILED;
+    update_verdict_t verdict = UPDATE_NOT_GRANTED;
+    if (label == UPDATE_ROLL_BACK) {
+        verdict = request_rollback(app, microkit_mr_get(0) != 0);
+    } else {
+        note_call(app, label);
     }
-    note_call(caller, label);
-    if (trial.app == caller && trial.failed) { /* It is stopped before it hears from us. */
+    /* One that has failed its trial is stopped before it hears from us. */
+    if ((is_on_trial(app) && trial.failed) || verdict == UPDATE_GOES_BACK ||
+        label == UPDATE_RESET) {
         coroutine_resume(coroutine);
     }
-    microkit_mr_set(0, state->apps[app].version);
-    microkit_mr_set(1, trial.app == caller);
-    return microkit_msginfo_new(0, 2);
+    microkit_mr_set(0, config->status->apps[app].version);
+    microkit_mr_set(1, is_on_trial(app));
+    microkit_mr_set(2, is_among(closing, &config->apps[app]));
+    microkit_mr_set(3, verdict);
+    return microkit_msginfo_new(0, 4);
 }
 
 /* At power-on each app's first act is to call us, and before we answer it has been stopped. */
@@ -278,6 +179,6 @@ void init(void)
 
 void notified(microkit_channel channel)
 {
-    (void)channel;
+    has_news_of_failures |= channel == PD_SUPERVISOR_CHANNEL;
     coroutine_resume(coroutine);
 }

@@ -7,9 +7,10 @@ import time
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from lionpy.commands.deploy.keys import make_key, public_text
+from lionpy.commands.deploy.answers import Outcome
+from lionpy.commands.deploy.keys import make_key, point_of, public_text
 from lionpy.commands.deploy.sending import Address, send_update
-from lionpy.commands.deploy.update_file import Label, pack_update
+from lionpy.commands.deploy.update_file import Label, pack_key, pack_update
 from lionpy.system.bundle import pack_bundle
 from lionpy.system.system_file import read_system_file
 from lionpy.wiring.fixed import Fixed, fixed_digests
@@ -62,6 +63,9 @@ class Project:
         bundle = pack_bundle({"main.py": main.encode()} | (files or {}))
         return pack_update(label, bundle, key or self.key)
 
+    def key_update(self, new_key, *, key=None, version=None):
+        return pack_key("shop", version or next(_versions), point_of(new_key), key or self.key)
+
 
 class Board(Run):
     def __init__(self, project, *options):
@@ -89,3 +93,47 @@ class Board(Run):
                 if word := peer.recv(100):
                     return word.decode()
         raise AssertionError("no version answers")
+
+
+_OBEYS = """
+import errno, machine, socket, sys
+from lions import update
+listener = socket.socket()
+listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+listener.bind(("0.0.0.0", 80))
+listener.listen(5)
+print("starting", WORD)
+while True:
+    peer = listener.accept()[0]
+    try:
+        peer.send(WORD.encode())
+        line = peer.readline()
+    except OSError:
+        line = ""
+    peer.close()
+    exec(line)
+"""
+
+
+def obedient(word):
+    """A program that tells each client its word, and runs the line that the client sends."""
+    return f"WORD = {word!r}{_OBEYS}"
+
+
+class Shop(Board):
+    """A board whose app `web` is obedient."""
+
+    def install(self, word, **changes):
+        update = self.project.update(obedient(word), **changes)
+        assert self.send(update).outcome == Outcome.KEPT
+        self.starts(word)
+        return update
+
+    def starts(self, word):
+        assert self.console.expect(r"starting (\w+)\s")[1].decode() == word
+
+    def order(self, line):
+        self.word()
+        with socket.create_connection(("127.0.0.1", self.port(80)), PATIENCE_S) as peer:
+            peer.sendall(f"{line}\n".encode())
+            peer.recv(100)

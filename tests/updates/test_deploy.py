@@ -9,7 +9,7 @@ import pytest
 
 from lionpy.commands.deploy.answers import ANSWER, Outcome, parse_answer
 from lionpy.commands.deploy.keys import make_key
-from lionpy.commands.deploy.update_file import HEADER
+from lionpy.commands.deploy.update_file import HEADER, ImageLabel, pack_image
 from lionpy.system.bundle import pack_bundle
 from tests.support.harness import PATIENCE_S, lionpy
 from tests.support.updates import Board, Project, server
@@ -81,7 +81,7 @@ assert lions.update.on_trial() and lions.update.version() > 500
 
 
 def test_bad_updates_are_refused_with_the_cause_and_disturb_nothing(shop, keeper, tmp_path):
-    main = server("bad")
+    main, key = server("bad"), shop.project.key
     good, signature = shop.project.update(main), HEADER.size - 64
     stranger = make_key(tmp_path / "other")[0]
     forged = shop.project.update(main, key=stranger)
@@ -95,7 +95,12 @@ def test_bad_updates_are_refused_with_the_cause_and_disturb_nothing(shop, keeper
         (good + b"more", "altered"),
         *((good[:cut], f"truncated, after {cut} bytes") for cut in (0, 3, 223, 224, len(good) - 1)),
         (shop.project.update(main, files={"x": bytes(2**20)}), "updates.size of 1,048,576"),
-        (good[:4] + struct.pack("<I", 2) + good[8:], "only updates of format 1"),
+        (good[:4] + struct.pack("<I", 4) + good[8:], "only updates up to format 3"),
+        (good[:4] + struct.pack("<I", 2) + good[8:], "altered"),
+        (
+            pack_image(ImageLabel("shop", "any", 9000, bytes(8)), b"fit", key),
+            "not booted from a card",
+        ),
         (b"GET / HTTP/1.1\r\n\r\n", "not an update"),
         (shop.project.update(main, system="other"), 'another system; the board is "shop"'),
         (shop.project.update(main, app="keeper"), "no app of that name"),

@@ -17,6 +17,24 @@ void sha256(const void *data, size_t bytes, uint8_t digest[DIGEST_BYTES])
     mbedtls_sha256(data, bytes, digest, 0);
 }
 
+static mbedtls_sha256_context pieces;
+
+void sha256_begin(void)
+{
+    mbedtls_sha256_init(&pieces);
+    mbedtls_sha256_starts(&pieces, 0);
+}
+
+void sha256_add(const void *data, size_t bytes)
+{
+    mbedtls_sha256_update(&pieces, data, bytes);
+}
+
+void sha256_end(uint8_t digest[DIGEST_BYTES])
+{
+    mbedtls_sha256_finish(&pieces, digest);
+}
+
 bool signature_is_valid(const uint8_t key[64], const uint8_t signature[64],
                         const uint8_t digest[DIGEST_BYTES])
 {

@@ -36,11 +36,12 @@ def whole_mibs(size: int) -> int:
     return size + -size % MIB
 
 
-def bytes_for_updates(system: System) -> int:
-    """No less than slot_start() in services/update/slots.h wants, and a whole number of MiB."""
+def bytes_for_updates(system: System, slots_each: int = 3) -> int:
+    """No less than blocks_for() in services/update/slots.h wants, and a whole number of MiB."""
     assert system.updates
     count = len(updated_apps(system.updates, {app.name: app.settings for app in system.apps}))
-    return (2 * count * system.updates.size // MIB + 2) * MIB
+    banks = 2 if system.card else 1
+    return (banks * slots_each * count * system.updates.size // MIB + 2) * MIB
 
 
 def grants_on(system: System, device: int) -> Iterator[tuple[str, Disk]]:
@@ -71,13 +72,13 @@ def partition_of(system: System, owner: str, disk: Disk) -> int | str:
 def _size(system: System, owner: str, given: int | None) -> int:
     if owner != UPDATER:
         return whole_mibs(given or USUAL_BYTES)
-    least = bytes_for_updates(system)
+    least, usual = bytes_for_updates(system, 2), bytes_for_updates(system)
     if given and given < least:
         what = f"the partition for updates needs {format_size(least)}"
         raise system.refusal(Problem(("card", "partitions"), what, "raise its size"))
     # On a card, a later image may have more apps, and cannot change the size.
-    roomy = max(USUAL_BYTES, 1 << (least - 1).bit_length())
-    return whole_mibs(given or (roomy if system.card else least))
+    roomy = max(USUAL_BYTES, 1 << (usual - 1).bit_length())
+    return whole_mibs(given or (roomy if system.card else usual))
 
 
 def needs_of(system: System, device: int) -> dict[int, Need]:
@@ -116,6 +117,8 @@ def for_card(system: System) -> System:
     sizes = {number: need.bytes for number, need in needs.items()}
     updaters = [number for number, need in needs.items() if need.name == UPDATER]
     device = system.updates.disk.device if system.updates else 0
-    agreed = board.name, settings.boot_key, layout.slot_bytes, list(sizes.items()), updaters, device
+    # The updater makes do with the size that it finds, so an image may have more apps.
+    others = [(number, size) for number, size in sizes.items() if number not in updaters]
+    agreed = board.name, settings.boot_key, layout.slot_bytes, others, updaters, device
     digest = hashlib.sha256(ascii(agreed).encode()).digest()
     return replace(system, card=layout._replace(partitions=sizes, digest=digest))

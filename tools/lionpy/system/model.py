@@ -47,6 +47,7 @@ class System:
     # For what only the wiring can find wrong. It adds the line, if there is a file.
     refusal: Callable[[Problem], UserError] = lambda problem: UserError(problem.what)
     updates: schema.Updates | None = None
+    image_version: int = 0  # that `lionpy deploy --image` gives it
     file: schema.SystemFile | None = None  # None for a script or a site
     is_script: bool = False  # or the bare prompt: nothing says what its one app may touch
     attached: Mapping[str, Any] = field(default_factory=dict)  # by class: what its options add

@@ -139,6 +139,8 @@ class App(Supervised):
     """Where to mount each shared folder, by its name."""
     ramdisk: Annotated[int, size(64 * KIB, 256 * MIB)] = 1 * MIB
     """The size of the writable folder at /, from "64KiB" to "256MiB". The default is "1MiB"."""
+    rollback: bool = False
+    """The app may go back to an earlier version, or image, with lions.update.rollback()."""
 
     def mount_points(self) -> list[str]:
         grants = [*self.disk, *(self.nfs or [])]

@@ -40,7 +40,17 @@ def _check_disk(file: schema.SystemFile, board: Board) -> Iterator[Problem]:
                 yield Problem(("apps", name, "disk", index), what, fix)
 
 
+def _check_going_back(file: schema.SystemFile) -> Iterator[Problem]:
+    for name, app in file.apps.items():
+        place = ("apps", name, "rollback")
+        if app.rollback and not file.updates:
+            yield Problem(place, "the system has no [updates]", "run `lionpy keygen FOLDER`")
+        elif app.rollback and app.language != "python":
+            yield Problem(place, "only an app in Python can call rollback()", "remove it")
+
+
 def check_updates(file: schema.SystemFile, board: Board, _: Path) -> Iterator[Problem]:
+    yield from _check_going_back(file)
     if not (updates := file.updates):
         return
     for name in sorted(file.apps.keys() & {UPDATER, RECEIVER}):

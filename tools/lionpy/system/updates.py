@@ -56,5 +56,9 @@ class UpdateSettings(Table):
     """Seconds that a new version has to come up, before it is rolled back."""
     settle: Annotated[int, Field(ge=0, le=3600)] = 2
     """Seconds for which a new version must then keep running."""
+    crash_limit: Annotated[int, Field(ge=0, le=1000)] = 0
+    """After this many crashes in a row, a kept version is rolled back. The default, 0, is never."""
+    crash_window: Annotated[int, Field(ge=1, le=604_800)] = 600
+    """Crashes are in a row if they are at most this many seconds apart."""
     min_version: Annotated[int, Field(ge=1, le=VERSION_MAX)] = 1
     """Updates of a lower version are refused."""

@@ -48,9 +48,9 @@ def _check_priorities(graph: Graph) -> None:
             raise graph.system.refusal(Problem(("apps", caller.domain.name, "priority"), what, fix))
 
 
-def _let_signal(graph: Graph, timer: Domain) -> None:
+def _let_signal(graph: Graph, child: Domain) -> None:
     for index, (near, far) in enumerate(graph.channels):
-        if (near.domain, far.domain) == (timer, graph.supervisor):
+        if (near.domain, far.domain) == (child, graph.supervisor):
             graph.channels[index] = near._replace(may_notify=True), far._replace(may_notify=True)
 
 
@@ -64,7 +64,12 @@ def wire(graph: Graph, clients: list[Client]) -> None:
     _let_signal(graph, timer)
     wire_reports(graph)
     updater = 1 + graph.children.index(graph.named(UPDATER)) if graph.system.updates else 0
+    grants = {domain.name: settings.system for domain, settings in apps.items()}
+    if graph.system.updates:
+        grants[UPDATER] = "observe"
+        _let_signal(graph, graph.named(UPDATER))
     graph.supervisor.config |= {
+        "watcher": updater,
         "timer": graph.children.index(timer),
         "child_count": len(graph.children),
         "children": [
@@ -74,7 +79,7 @@ def wire(graph: Graph, clients: list[Client]) -> None:
                 "restart": RESTART_POLICIES[
                     apps[child].restart_policy if child in apps else "always"
                 ],
-                "grant": GRANTS[(child in apps and apps[child].system) or "nothing"],
+                "grant": GRANTS[grants.get(child.name) or "nothing"],
                 "updater": updater if child.config.get("updater") else 0,
                 "kind": child.role,
                 "priority": child.priority,

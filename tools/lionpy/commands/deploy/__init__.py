@@ -1,1 +1,1 @@
-"""`lionpy keygen` and `lionpy deploy`: signed updates of a running board's apps."""
+"""`lionpy keygen` and `lionpy deploy`: signed updates of running boards."""

@@ -36,6 +36,15 @@ class Outcome(IntEnum):
     FOREIGN_PARTITION = auto()
     DISK_FAILED = auto()
     INTERRUPTED = auto()
+    RESTARTING = auto()
+    BUSY = auto()
+    IMAGE_RUNS = auto()
+    IMAGE_FAILED = auto()
+    NO_CARD = auto()
+    OTHER_BOARD = auto()
+    OTHER_LAYOUT = auto()
+    OVERSIZED_IMAGE = auto()
+    TOO_MANY_KEYS = auto()
 
 
 _WORDS = {
@@ -43,7 +52,9 @@ _WORDS = {
     Outcome.UNCHANGED: "unchanged: the board already runs these files",
     Outcome.ROLLED_BACK: "rolled back: {text}",
     Outcome.NOT_AN_UPDATE: "refused: it is not an update",
-    Outcome.UNKNOWN_FORMAT: "refused: the board reads only updates of format {figure}",
+    Outcome.UNKNOWN_FORMAT: (
+        "refused: the board reads only updates up to format {figure}; flash it with a newer image"
+    ),
     Outcome.UNSIGNED: "refused: it is not signed",
     Outcome.OTHER_KEY: "refused: it is signed with another key than the board's",
     Outcome.ALTERED: "refused: it was altered after it was signed",
@@ -56,7 +67,7 @@ _WORDS = {
     ),
     Outcome.OTHER_IMAGE: (
         "refused: the board's image differs in {differences}, which an update cannot carry;"
-        " flash a new image, or use --anyway to send the app's files alone"
+        " use --image, or --anyway to send the app's files alone"
     ),
     Outcome.NO_PARTITION: "failed: the board has no such disk or partition as updates.disk names",
     Outcome.SMALL_PARTITION: "failed: the board's partition for updates needs {figure:,} bytes",
@@ -65,7 +76,27 @@ _WORDS = {
         " if that may be lost, write zeros over its first 4 KiB"
     ),
     Outcome.DISK_FAILED: "failed: the board could not read or write its disk",
-    Outcome.INTERRUPTED: "failed: the board's updater was restarted; deploy again",
+    Outcome.INTERRUPTED: (
+        "failed: the board's updater was restarted, or rolled a version back; deploy again"
+    ),
+    Outcome.RESTARTING: "stored, and the board restarts",
+    Outcome.BUSY: "failed: an image is on trial; deploy again when that has ended",
+    Outcome.IMAGE_RUNS: "refused: it is old or replayed; the board runs this image already",
+    Outcome.IMAGE_FAILED: "refused: it is old or replayed, and was rolled back: {text}",
+    Outcome.NO_CARD: (
+        "refused: the board was not booted from a card, so it has no slot for an image;"
+        " flash it with one from `lionpy build --format card`"
+    ),
+    Outcome.OTHER_BOARD: "refused: it is for another kind of board; this one is {text}",
+    Outcome.OTHER_LAYOUT: (
+        "refused: it was built for a card with other partitions or another boot key;"
+        " only flashing a new card changes those"
+    ),
+    Outcome.OVERSIZED_IMAGE: "refused: it is larger than the card's slot of {figure:,} bytes",
+    Outcome.TOO_MANY_KEYS: (
+        "refused: the board remembers only {figure} replacements of its images' key;"
+        " give it new images first"
+    ),
 }
 _DIFFERENCES = {
     Fixed.SETTINGS: "system.toml",
@@ -100,5 +131,7 @@ def parse_answer(data: bytes) -> Answer:
         raise ValueError(answer["magic"])
     # An app chose the text, and it goes to a terminal.
     printable = "".join(filter(str.isprintable, answer["text"].decode(errors="replace")))
+    if answer["outcome"] == Outcome.IMAGE_FAILED and not printable:
+        printable = "the board was reset before it could try the image"
     differs = Fixed(answer["differs"] & sum(Fixed))
     return Answer(Outcome(answer["outcome"]), differs, answer["figure"], printable)

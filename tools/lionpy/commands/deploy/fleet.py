@@ -6,7 +6,7 @@ import queue
 import threading
 
 from lionpy.commands.deploy.sending import Address, NoAnswerError, send_update
-from lionpy.commands.deploy.update_file import title_of
+from lionpy.commands.deploy.update_file import Kind, kind_of, title_of
 from lionpy.messages import say
 
 BOARDS_AT_ONCE = 16
@@ -27,7 +27,8 @@ def _update_board(board: Address, updates: list[bytes]) -> bool:
         except NoAnswerError as error:
             _report(f"{title}: failed: {error}")
             return False
-        _report(f"{title}: {answer}")
+        is_in_force = answer.is_success and kind_of(update) == Kind.KEY
+        _report(f"{title}: {'in force; the old key is refused' if is_in_force else answer}")
         if not answer.is_success:
             return False
     return True

@@ -35,7 +35,7 @@ def _free_disk(system: System) -> str:
 def turn_updates_on(path: Path, key_path: Path | None) -> None:
     system = read_system_file(path, None)
     if system.updates:
-        raise UserError(f"{path} has a key already; for a new one, first remove its [updates]")
+        raise UserError(f"{path} has a key already; --replace makes a new one")
     disk = _free_disk(system)
     plain = unicodedata.normalize("NFKD", path.resolve().parent.name).encode("ascii", "ignore")
     name = re.sub(r"[^A-Za-z0-9]+", "-", plain.decode()).strip("-")[:32] or "system"

@@ -50,11 +50,11 @@ def make_key(path: Path | None) -> tuple[PrivateKey, Path]:
     return key, path
 
 
-def load_key(path: Path | None, point: bytes) -> PrivateKey:
+def load_key(path: Path | None, point: bytes, option: str = "--key") -> PrivateKey:
     """The private half of the system file's key."""
     path = path or usual_place(point)
     if not path.exists():
-        raise UserError(f"there is no private key at {path}; name this system's with --key FILE")
+        raise UserError(f"there is no private key at {path}; name this system's with {option} FILE")
     try:
         key = serialization.load_der_private_key(base64.b64decode(key_text_in(path) or b""), None)
     except (ValueError, TypeError, UnsupportedAlgorithm):

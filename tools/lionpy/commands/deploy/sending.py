@@ -3,6 +3,7 @@
 import contextlib
 import re
 import socket
+import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -16,6 +17,9 @@ CONNECT_S = 10
 SILENCE_S = 60  # beyond the time that the board says a trial may take
 TRIAL_S_MAX = 10800
 PART_BYTES = 65536
+RESTART_S = 180  # for two boots, with U-Boot's checks and DHCP
+ASKING_S = 3  # A board that restarts leaves a connection silent.
+ASK_EVERY_S = 0.5
 
 
 class Address(NamedTuple):
@@ -76,7 +80,44 @@ def _converse(peer: socket.socket, update: bytes, on_trial: Callable[[], object]
     return answer
 
 
+def _ask(board: Address, header: bytes, patience_s: float) -> Answer | None:
+    try:
+        with socket.create_connection(board, patience_s) as peer, peer.makefile("rb") as stream:
+            peer.sendall(header)
+            return _read_answer(stream)
+    except (OSError, ValueError):
+        return None
+
+
+def await_verdict(board: Address, header: bytes, trial_s: int) -> Answer:
+    """A board that is offered an image again says what became of it."""
+    patience_s = RESTART_S + min(trial_s, TRIAL_S_MAX)
+    started = time.monotonic()
+    while (waited_s := time.monotonic() - started) < patience_s:
+        answer = _ask(board, header, ASKING_S + waited_s / 10)
+        if not answer or answer.outcome in (Outcome.BUSY, Outcome.INTERRUPTED):
+            time.sleep(ASK_EVERY_S)
+            continue
+        verdicts = {Outcome.IMAGE_RUNS: Outcome.KEPT, Outcome.IMAGE_FAILED: Outcome.ROLLED_BACK}
+        if answer.outcome in (Outcome.SEND, Outcome.TRYING):
+            raise NoAnswerError("another board answers at this address now")
+        return answer._replace(outcome=verdicts.get(answer.outcome, answer.outcome))
+    raise NoAnswerError(
+        f"no answer within {patience_s} s of its restart; it may have another address now."
+        " If the new image hangs, switch the board off and on, and the old one runs"
+    )
+
+
 def send_update(board: Address, update: bytes, on_trial: Callable[[], object]) -> Answer:
+    """With an image, it waits through the board's restarts."""
+    answer = deliver(board, update, on_trial)
+    if answer.outcome != Outcome.RESTARTING:
+        return answer
+    on_trial()
+    return await_verdict(board, update[: HEADER.size], answer.figure)
+
+
+def deliver(board: Address, update: bytes, on_trial: Callable[[], object]) -> Answer:
     try:
         peer = socket.create_connection(board, CONNECT_S)
     except (OSError, UnicodeError) as error:

@@ -1,0 +1,3 @@
+from tests.support.update_storage import storage
+
+__all__ = ["storage"]
