@@ -48,9 +48,9 @@ def _check_priorities(graph: Graph) -> None:
             raise graph.system.refusal(Problem(("apps", caller.domain.name, "priority"), what, fix))
 
 
-def _let_signal(graph: Graph, child: Domain) -> None:
+def _let_signal(graph: Graph, timer: Domain) -> None:
     for index, (near, far) in enumerate(graph.channels):
-        if (near.domain, far.domain) == (child, graph.supervisor):
+        if (near.domain, far.domain) == (timer, graph.supervisor):
             graph.channels[index] = near._replace(may_notify=True), far._replace(may_notify=True)
 
 
@@ -67,7 +67,7 @@ def wire(graph: Graph, clients: list[Client]) -> None:
     grants = {domain.name: settings.system for domain, settings in apps.items()}
     if graph.system.updates:
         grants[UPDATER] = "observe"
-        _let_signal(graph, graph.named(UPDATER))
+        graph.let_supervisor_signal(graph.named(UPDATER))
     graph.supervisor.config |= {
         "watcher": updater,
         "timer": graph.children.index(timer),
