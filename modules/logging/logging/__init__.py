@@ -231,17 +231,45 @@ class StreamHandler(Handler):
         self.stream.write(self.format(record) + self.terminator)
 
     def flush(self) -> None:
-        self.stream.flush()
+        if self.stream is not None:
+            self.stream.flush()
 
 
 class FileHandler(StreamHandler):
-    def __init__(self, filename: str, mode: str = "a", encoding: str | None = None) -> None:
-        super().__init__(open(filename, mode, encoding=encoding))  # noqa: SIM115
-        self._is_mid_line = False
+    def __init__(
+        self,
+        filename: "Any",
+        mode: str = "a",
+        encoding: str | None = None,
+        delay: bool = False,
+        errors: str | None = None,
+    ) -> None:
+        import os.path
+
+        super().__init__()
+        self.baseFilename: str = os.path.abspath(filename)
+        self.mode, self.encoding, self.delay, self.errors = mode, encoding, delay, errors
+        self.stream = None if delay else self._open()
+        self._is_mid_line = self._is_closed = False
+
+    def _open(self) -> "Any":
+        return open(self.baseFilename, self.mode, encoding=self.encoding, errors=self.errors)
+
+    def _opened(self) -> "Any":
+        if self.stream is None:
+            self.stream = self._open()
+        return self.stream
+
+    def _close_stream(self) -> None:
+        stream, self.stream = self.stream, None
+        if stream is not None:
+            stream.close()
 
     def emit(self, record: LogRecord) -> None:
+        if self._is_closed and self.mode == "w":  # To open it again would empty it.
+            return
         text = self.terminator * self._is_mid_line + self.format(record) + self.terminator
-        start = self.stream.tell()
+        start = self._opened().tell()
         try:
             self.stream.write(text)
         except OSError:  # A full FAT takes the part that fits, which the next record must not join.
@@ -251,7 +279,8 @@ class FileHandler(StreamHandler):
         self.stream.flush()  # A board is switched off, not shut down.
 
     def close(self) -> None:
-        self.stream.close()
+        self._is_closed = True
+        self._close_stream()
 
 
 class Logger(Filterer):
