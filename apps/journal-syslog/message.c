@@ -55,13 +55,20 @@ static bool is_text(uint32_t character)
 /* The length of the character at `text`, or 0 if that is not text in the shortest UTF-8. */
 static size_t character_bytes(const char *text)
 {
-    const char *end = text;
-    uint32_t character = utf8_take(&end);
-    size_t bytes = character < 0x80 ? 1 : character < 0x800 ? 2 : character < 0x10000 ? 3 : 4;
-    int leading_ones = __builtin_clz(~((uint32_t)(uint8_t)*text << 24));
-    bool is_shortest =
-        (size_t)(end - text) == bytes && leading_ones == (bytes > 1 ? (int)bytes : 0);
-    return is_shortest && is_text(character) ? bytes : 0;
+    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000}; /* by length */
+    uint32_t character = (uint8_t)text[0];
+    size_t bytes = __builtin_clz(~(character << 24)); /* Its leading ones say so. */
+    if (bytes <= 1 || bytes > 4) {
+        return bytes == 0 && is_text(character);
+    }
+    character &= 0x7f >> bytes;
+    for (size_t index = 1; index < bytes; index++) {
+        if (!utf8_continues(text[index])) {
+            return 0;
+        }
+        character = character << 6 | (text[index] & 0x3f);
+    }
+    return character >= least[bytes] && is_text(character) ? bytes : 0;
 }
 
 size_t message_from_entry(const journal_entry_t *entry, const char *hostname, size_t *offset,

@@ -40,6 +40,9 @@ to = "b"
 source = "."
 [transmit]
 [card]
+[journal]
+disk = {{}}
+syslog = {{ server = "udp://a" }}
 [updates]
 system = "a"
 key = "MFkwEwYHKoZIzj0CAQYIKoZIzj0DAQcDQgAE{"A" * 86}=="
