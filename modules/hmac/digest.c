@@ -6,6 +6,7 @@
 #include "mbedtls/constant_time.h"
 #include "mbedtls/md.h"
 #include "mbedtls/md5.h"
+#include "mbedtls/pkcs5.h"
 #include "mbedtls/sha1.h"
 #include "mbedtls/sha256.h"
 #include "mbedtls/sha512.h"
@@ -166,25 +167,85 @@ DEFINE_HASH(sha256_type, MP_QSTR_sha256, MBEDTLS_MD_SHA256);
 DEFINE_HASH(sha384_type, MP_QSTR_sha384, MBEDTLS_MD_SHA384);
 DEFINE_HASH(sha512_type, MP_QSTR_sha512, MBEDTLS_MD_SHA512);
 
-static mp_obj_t hash_new(size_t count, const mp_obj_t *arguments, mp_map_t *keywords)
+static mp_obj_t type_named(mp_obj_t text)
 {
     static const mp_obj_type_t *const types[] = {&md5_type,    &sha1_type,   &sha224_type,
                                                  &sha256_type, &sha384_type, &sha512_type};
-    const char *name = mp_obj_str_get_str(arguments[0]);
+    const char *name = mp_obj_str_get_str(text);
     for (size_t index = 0; index < MP_ARRAY_SIZE(types); index++) {
         if (strcasecmp(name, qstr_str(types[index]->name)) == 0) {
-            /* The keywords follow the positional arguments. */
-            return mp_call_function_n_kw(MP_OBJ_FROM_PTR(types[index]), count - 1, keywords->used,
-                                         arguments + 1);
+            return MP_OBJ_FROM_PTR(types[index]);
         }
     }
     mp_raise_msg_varg(&mp_type_ValueError, MP_ERROR_TEXT("unsupported hash type %s"), name);
 }
+
+static mp_obj_t hash_new(size_t count, const mp_obj_t *arguments, mp_map_t *keywords)
+{
+    /* The keywords follow the positional arguments. */
+    return mp_call_function_n_kw(type_named(arguments[0]), count - 1, keywords->used,
+                                 arguments + 1);
+}
 static MP_DEFINE_CONST_FUN_OBJ_KW(hash_new_obj, 1, hash_new);
+
+static uint32_t positive(mp_int_t value, const char *name)
+{
+    if (value < 1 || value > INT32_MAX) {
+        mp_raise_msg_varg(value < 1 ? &mp_type_ValueError : &mp_type_OverflowError,
+                          MP_ERROR_TEXT("%s must be from 1 to %d"), name, INT32_MAX);
+    }
+    return (uint32_t)value;
+}
+
+static mp_buffer_info_t bytes_of(mp_obj_t object)
+{
+    if (mp_obj_is_str(object)) {
+        mp_raise_TypeError(MP_ERROR_TEXT("a bytes-like object is required, not 'str'"));
+    }
+    mp_buffer_info_t buffer;
+    mp_get_buffer_raise(object, &buffer, MP_BUFFER_READ);
+    return buffer;
+}
+
+static mp_obj_t pbkdf2_hmac(size_t count, const mp_obj_t *arguments, mp_map_t *keywords)
+{
+    enum {
+        NAME,
+        PASSWORD,
+        SALT,
+        ITERATIONS,
+        KEY_BYTES
+    };
+    static const mp_arg_t allowed[] = {
+        {MP_QSTR_hash_name, MP_ARG_REQUIRED | MP_ARG_OBJ, {0}},
+        {MP_QSTR_password, MP_ARG_REQUIRED | MP_ARG_OBJ, {0}},
+        {MP_QSTR_salt, MP_ARG_REQUIRED | MP_ARG_OBJ, {0}},
+        {MP_QSTR_iterations, MP_ARG_REQUIRED | MP_ARG_INT, {0}},
+        {MP_QSTR_dklen, MP_ARG_OBJ, {.u_rom_obj = MP_ROM_NONE}},
+    };
+    mp_arg_val_t given[MP_ARRAY_SIZE(allowed)];
+    mp_arg_parse_all(count, arguments, keywords, MP_ARRAY_SIZE(allowed), allowed, given);
+    const hash_t *hash = MP_OBJ_TO_PTR(mp_call_function_0(type_named(given[NAME].u_obj)));
+    uint32_t iterations = positive(given[ITERATIONS].u_int, "iterations");
+    uint32_t key_bytes = given[KEY_BYTES].u_obj == mp_const_none
+                             ? mbedtls_md_get_size_from_type(hash->kind)
+                             : positive(mp_obj_get_int(given[KEY_BYTES].u_obj), "dklen");
+    vstr_t key;
+    vstr_init_len(&key, key_bytes);
+    mp_buffer_info_t password = bytes_of(given[PASSWORD].u_obj), salt = bytes_of(given[SALT].u_obj);
+    int result = mbedtls_pkcs5_pbkdf2_hmac_ext(hash->kind, password.buf, password.len, salt.buf,
+                                               salt.len, iterations, key_bytes, (uint8_t *)key.buf);
+    if (result != 0) { /* All else has been checked. */
+        mp_raise_msg(&mp_type_MemoryError, MP_ERROR_TEXT("no room for PBKDF2"));
+    }
+    return mp_obj_new_bytes_from_vstr(&key);
+}
+static MP_DEFINE_CONST_FUN_OBJ_KW(pbkdf2_hmac_obj, 0, pbkdf2_hmac);
 
 static const mp_rom_map_elem_t hashlib_globals_table[] = {
     {MP_ROM_QSTR(MP_QSTR___name__), MP_ROM_QSTR(MP_QSTR_hashlib)},
     {MP_ROM_QSTR(MP_QSTR_new), MP_ROM_PTR(&hash_new_obj)},
+    {MP_ROM_QSTR(MP_QSTR_pbkdf2_hmac), MP_ROM_PTR(&pbkdf2_hmac_obj)},
     {MP_ROM_QSTR(MP_QSTR_md5), MP_ROM_PTR(&md5_type)},
     {MP_ROM_QSTR(MP_QSTR_sha1), MP_ROM_PTR(&sha1_type)},
     {MP_ROM_QSTR(MP_QSTR_sha224), MP_ROM_PTR(&sha224_type)},

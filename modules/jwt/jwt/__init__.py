@@ -1,14 +1,14 @@
-"""JSON Web Tokens (RFC 7519) that are signed with a shared secret, by PyJWT's names.
+"""JSON Web Tokens (RFC 7519), by PyJWT's names.
 
 token = jwt.encode({"user": 7, "exp": time.time() + 3600}, secret)
 claims = jwt.decode(token, secret, algorithms=["HS256"])
 """
 
 import binascii
-import hmac
 import json
 import time
 
+from jwt import _algorithms
 from jwt import exceptions as exceptions
 from jwt.exceptions import DecodeError as DecodeError
 from jwt.exceptions import ExpiredSignatureError as ExpiredSignatureError
@@ -21,12 +21,16 @@ from jwt.exceptions import InvalidSignatureError as InvalidSignatureError
 from jwt.exceptions import InvalidTokenError as InvalidTokenError
 from jwt.exceptions import PyJWTError as PyJWTError
 
-_HASHES = {"HS256": "sha256", "HS384": "sha384", "HS512": "sha512"}
 _TIMES = ("exp", "nbf", "iat")
 
 
 def _to_base64(data: bytes) -> bytes:
     return binascii.b2a_base64(data).rstrip(b"=\n").replace(b"+", b"-").replace(b"/", b"_")
+
+
+def _from_base64(part: bytes) -> bytes:
+    standard = part.replace(b"-", b"+").replace(b"_", b"/") + b"=" * (-len(part) % 4)
+    return binascii.a2b_base64(standard)
 
 
 def _pack(fields: dict[str, object]) -> bytes:
@@ -39,23 +43,13 @@ def _refuse_constant(name: str) -> None:
 
 
 def _unpack(part: bytes) -> dict[str, object]:
-    standard = part.replace(b"-", b"+").replace(b"_", b"/") + b"=" * (-len(part) % 4)
     try:
-        fields = json.loads(binascii.a2b_base64(standard).decode(), parse_constant=_refuse_constant)
+        fields = json.loads(_from_base64(part).decode(), parse_constant=_refuse_constant)
     except (ValueError, RecursionError):
         raise DecodeError("a part of the token is not JSON in base64")
     if not isinstance(fields, dict):
         raise DecodeError("a part of the token is not a JSON object")
     return fields
-
-
-def _signature(signed: bytes, key: str | bytes, algorithm: object) -> bytes:
-    if not isinstance(algorithm, str) or algorithm not in _HASHES:
-        raise InvalidAlgorithmError("the algorithm must be HS256, HS384 or HS512")
-    if not key:
-        raise InvalidKeyError("the key is empty")
-    secret = key.encode() if isinstance(key, str) else key
-    return _to_base64(hmac.digest(secret, signed, _HASHES[algorithm]))
 
 
 def encode(
@@ -73,7 +67,7 @@ def encode(
     header.update(headers or {})
     header["alg"] = algorithm
     signed = _pack(header) + b"." + _pack(claims)
-    return (signed + b"." + _signature(signed, key, algorithm)).decode()
+    return (signed + b"." + _to_base64(_algorithms.sign(signed, key, algorithm))).decode()
 
 
 def _seconds(claims: dict[str, object], name: str, default: float) -> float:
@@ -99,6 +93,27 @@ def _check_parties(claims: dict[str, object], audience: str | None, issuer: str 
         raise InvalidIssuerError("the token is from another issuer")
 
 
+def _parts(token: str | bytes) -> list[bytes]:
+    parts = (token.encode() if isinstance(token, str) else token).split(b".")
+    if len(parts) != 3:
+        raise DecodeError("a token has three parts")
+    return parts
+
+
+def _signature(part: bytes) -> bytes:
+    """Empty, and so wrong, unless the text is the one spelling of its bytes."""
+    try:
+        signature = _from_base64(part)
+    except ValueError:
+        return b""
+    return signature if _to_base64(signature) == part else b""
+
+
+def get_unverified_header(token: str | bytes) -> dict[str, object]:
+    """For choosing a key by `kid`. Anyone may have written what it returns."""
+    return _unpack(_parts(token)[0])
+
+
 def decode(
     token: str | bytes,
     key: str | bytes,
@@ -109,14 +124,11 @@ def decode(
     leeway: float = 0,
 ) -> dict[str, object]:
     """Return the claims, or raise an InvalidTokenError. No check can be turned off."""
-    parts = (token.encode() if isinstance(token, str) else token).split(b".")
-    if len(parts) != 3:
-        raise DecodeError("a token has three parts")
+    parts = _parts(token)
     header = _unpack(parts[0])
     if header.get("alg") not in list(algorithms):
         raise InvalidAlgorithmError("the token's algorithm is not among those allowed")
-    expected = _signature(parts[0] + b"." + parts[1], key, header["alg"])
-    if not hmac.compare_digest(parts[2], expected):
+    if not _algorithms.verify(parts[0] + b"." + parts[1], key, header["alg"], _signature(parts[2])):
         raise InvalidSignatureError("the signature does not match")
     if "crit" in header:
         raise InvalidTokenError("the token needs an extension")

@@ -33,6 +33,10 @@ class ImmatureSignatureError(InvalidTokenError):
     pass
 
 
+class KeyMismatchError(InvalidKeyError, InvalidAlgorithmError):
+    """Not PyJWT's. A token chooses its algorithm, so this is as much its fault as the key's."""
+
+
 class InvalidAudienceError(InvalidTokenError):
     pass
 
