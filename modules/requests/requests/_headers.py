@@ -1,14 +1,9 @@
 """Header fields, in both directions."""
 
-from requests._errors import RequestException
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
-
-LINE_BYTES_MAX = 8192
-FIELDS_MAX = 100
 
 
 class Headers:
@@ -52,27 +47,3 @@ class Headers:
 
     def items(self) -> "list[tuple[str, Any]]":
         return list(self._fields.values())
-
-
-def read_line(connection: "Any") -> str:
-    line: bytes = connection.readline(LINE_BYTES_MAX)
-    if len(line) == LINE_BYTES_MAX and not line.endswith(b"\n"):
-        raise RequestException(f"a line of the reply is over {LINE_BYTES_MAX} bytes")
-    if not line.endswith(b"\n"):
-        raise RequestException("the reply was cut short")
-    try:
-        return line.decode().rstrip()
-    except UnicodeError:
-        return line.decode("latin-1").rstrip()  # as older servers send
-
-
-def read_headers(connection: "Any") -> Headers:
-    headers = Headers()
-    for _ in range(FIELDS_MAX + 1):
-        line = read_line(connection)
-        if not line:
-            return headers
-        name, _colon, value = line.partition(":")
-        earlier = headers[name] + ", " if name in headers else ""
-        headers[name] = earlier + value.strip()
-    raise RequestException(f"the reply has over {FIELDS_MAX} headers")

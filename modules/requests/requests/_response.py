@@ -1,31 +1,18 @@
-"""A server's reply."""
+"""A server's reply, as `requests` gives it."""
 
 import io
 import json
 
 from lions._web.charsets import decode
-from lions._web.parameters import Header
-from requests._body import Body
-from requests._errors import HTTPError, RequestException
-from requests._headers import read_headers, read_line
+from requests._blocking import at_once
+from requests._errors import HTTPError
+from requests._inflating import CODINGS, Inflater
+from requests._reply import PIECE_BYTES, Reply
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
     from typing import Any
-
-_INTERIM_REPLIES_MAX = 10
-_CODINGS = ("gzip", "x-gzip", "deflate")
-_GZIP_MARK = b"\x1f\x8b"
-_PIECE_BYTES = 4096
-
-
-def _read_status(connection: "Any") -> tuple[int, str]:
-    line = read_line(connection)
-    version, code, reason = (line.split(None, 2) + ["", "", ""])[:3]
-    if not (version.startswith("HTTP/1.") and len(code) == 3 and code.isdigit()):
-        raise RequestException(f"the reply is not HTTP: {line[:40]!r}")
-    return int(code, 10), reason
 
 
 def _pieces(read: "Callable[[int], bytes]", size: int) -> "Iterator[bytes]":
@@ -33,53 +20,60 @@ def _pieces(read: "Callable[[int], bytes]", size: int) -> "Iterator[bytes]":
         yield piece
 
 
-def _topped_up(data: bytes, read: "Callable[[int], bytes]") -> bytes:
-    """Two bytes tell what kind of compressed stream begins."""
-    while len(data) < 2 and (more := read(_PIECE_BYTES)):
-        data += more
-    return data
-
-
 def _inflated(read: "Callable[[int], bytes]", coding: str, size: int) -> "Iterator[bytes]":
-    import zlib
+    async def read_some(count: int) -> bytes:
+        return read(count)
 
-    data = _topped_up(b"", read)
-    while data:
-        # Some servers leave zlib's header out of "deflate".
-        has_header = data[0] & 0x0F == 8 and int.from_bytes(data[:2], "big") % 31 == 0
-        stream = zlib.decompressobj(31 if coding != "deflate" else 15 if has_header else -15)
-        while not stream.eof:
-            try:
-                piece = stream.decompress(data, size)
-            except zlib.error:
-                raise RequestException("the reply's compressed data is corrupt")
-            data = stream.unconsumed_tail
-            if piece:
-                yield piece
-            elif not (stream.eof or (data := read(_PIECE_BYTES))):
-                raise RequestException("the reply's compressed data is cut short")
-        # gzip can have several members, and what follows the last is ignored.
-        data = _topped_up(stream.unused_data, read)
-        if coding == "deflate" or not data.startswith(_GZIP_MARK):
-            return
+    inflater = Inflater(read_some, coding)
+    return _pieces(lambda count: at_once(inflater.read_some(count)), size)
+
+
+class Body(io.IOBase):
+    """The body as a stream, still compressed if it was sent so."""
+
+    def __init__(self, reply: Reply) -> None:
+        self._reply = reply
+
+    def read_some(self, size: int) -> bytes:
+        try:
+            piece: bytes = at_once(self._reply.read_some(size))
+        except BaseException:
+            self.close()
+            raise
+        return piece
+
+    def read(self, size: int = -1) -> bytes:
+        pieces = []
+        while piece := self.read_some(PIECE_BYTES if size < 0 else size):
+            pieces.append(piece)
+            size -= len(piece)
+        return b"".join(pieces)
+
+    def readinto(self, buffer: "Any") -> int:
+        data = self.read(len(buffer))
+        buffer[: len(data)] = data
+        return len(data)
+
+    def readline(self) -> bytes:  # type: ignore[override]
+        line = bytearray()
+        while byte := self.read_some(1):
+            line.extend(byte)
+            if byte == b"\n":
+                break
+        return bytes(line)
+
+    def close(self) -> None:
+        self._reply.close()
 
 
 class Response:
-    def __init__(self, connection: "Any", method: str, url: str) -> None:
-        for _ in range(_INTERIM_REPLIES_MAX + 1):
-            self.status_code, self.reason = _read_status(connection)
-            self.headers = read_headers(connection)
-            if self.status_code >= 200:
-                break
-        else:
-            raise RequestException("the server sends only interim replies")
+    def __init__(self, reply: Reply, url: str) -> None:
+        self.status_code, self.reason, self.headers = reply.status, reply.reason, reply.headers
         self.url = url
         self.ok = self.status_code < 400
-        media_type = Header(self.headers.get("Content-Type", "").encode())
-        self.encoding = media_type.parameter("charset") or "utf-8"
-        self._coding = self.headers.get("Content-Encoding", "").lower()
-        empty = method == "HEAD" or self.status_code in (204, 304)
-        self._body = Body(connection, self.headers, empty)
+        self.encoding = reply.media_type.parameter("charset") or "utf-8"
+        self._coding = reply.coding
+        self._body = Body(reply)
         self._received: bytes | None = None
         self._inflated: bytes | None = None
         self.raw: Any = self._body
@@ -92,11 +86,11 @@ class Response:
 
     @property
     def content(self) -> bytes:
-        if self._coding not in _CODINGS:
+        if self._coding not in CODINGS:
             return self._load()
         if self._inflated is None:
             read = io.BytesIO(self._load()).read
-            self._inflated = b"".join(_inflated(read, self._coding, 4 * _PIECE_BYTES))
+            self._inflated = b"".join(_inflated(read, self._coding, PIECE_BYTES))
         return self._inflated
 
     @property
@@ -110,14 +104,14 @@ class Response:
         try:
             return json.loads(content if is_plain else self.text)
         except ValueError:
-            if self._coding in _CODINGS or self._coding in ("", "identity"):
+            if self._coding in CODINGS or self._coding in ("", "identity"):
                 raise
             raise ValueError(f"the reply is in {self._coding!r}, which cannot be decoded")
 
     def iter_content(self, chunk_size: int = 1024) -> "Iterator[bytes]":
         received = self._received
         read = self._body.read_some if received is None else io.BytesIO(received).read
-        if self._coding in _CODINGS:
+        if self._coding in CODINGS:
             return _inflated(read, self._coding, chunk_size)
         return _pieces(read, chunk_size)
 
