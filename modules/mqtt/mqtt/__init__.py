@@ -19,6 +19,11 @@ from mqtt._log import Complaints
 from mqtt._packets import Message, MQTTError
 from mqtt._session import Session
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from mqtt._outbox import Outbox as Outbox
+    from mqtt._outbox import OutboxFull as OutboxFull
+
 __all__ = ["Client", "MQTTError", "Message"]
 
 _CLOSE_TIMEOUT_S = 2
@@ -31,6 +36,15 @@ _REFUSALS = {
     4: "bad user name or password",
     5: "not authorised",
 }
+
+
+def __getattr__(name: str) -> object:
+    """A client with no outbox does not pay for one, or for lions.fs."""
+    if name not in ("Outbox", "OutboxFull"):
+        raise AttributeError(f"module 'mqtt' has no attribute {name!r}")
+    from mqtt import _outbox
+
+    return getattr(_outbox, name)
 
 
 def _default_tls_context() -> object:
@@ -58,6 +72,7 @@ class Client:
         connect_timeout_s: float = 15,
         retry_min_s: float = 0.5,
         retry_max_s: float = 30,
+        outbox: "Outbox | None" = None,
     ) -> None:
         if client_id is None:
             if not clean_session:
@@ -77,9 +92,11 @@ class Client:
         self._packet_bytes_max = packet_bytes_max
         self._connect_timeout_s = connect_timeout_s
         self._retry_s = (retry_min_s, retry_max_s)
-        self._complaints = Complaints(*self._address)
+        self._complaints = Complaints(f"broker {host} port {self._address[1]}")
         self._session = Session(queue_max, queue_bytes_max, self._complaints)
         self._task: asyncio.Task | None = None
+        self._outbox = outbox
+        self._forwarder: asyncio.Task | None = None
         self._closing = False
 
     @property
@@ -96,10 +113,26 @@ class Client:
     async def publish(
         self, topic: str, payload: bytes | str = b"", qos: int = 0, retain: bool = False
     ) -> None:
-        """Wait until the message is on its way or, at QoS 1, until the broker has it."""
+        """Wait until the message is on its way or, at QoS 1, until the broker or outbox has it."""
         packet_id = self._session.new_id() if qos else 0
         message = Message(topic, payload, qos, retain)
-        await self._perform(packet_id, _packets.publish(packet_id, message))
+        packet = _packets.publish(packet_id, message)
+        if not (qos and self._outbox):
+            await self._perform(packet_id, packet)
+            return
+        self._check_size(packet)
+        self._start()
+        self._session.check()
+        try:
+            await self._outbox.put(message)
+        finally:  # It may be stored even if this task is cancelled.
+            self._session.notify()
+
+    async def flush(self) -> None:
+        """Wait until the broker has all that is in the outbox."""
+        self._start()
+        while self._outbox and not self._outbox.is_settled():
+            await self._session.change()
 
     async def subscribe(self, pattern: str, qos: int = 0) -> None:
         packet_id = self._session.new_id()
@@ -132,8 +165,13 @@ class Client:
             if self._task:
                 self._task.cancel()
             self._stop(MQTTError("the client is closed"))
+        if self._forwarder and not was_closing:
+            await self._forwarder  # It notes what the broker has, so that none is sent twice.
 
     async def __aenter__(self) -> "Client":
+        if self._outbox:  # It must take messages even if the broker is away from the start.
+            self._start()
+            return self
         try:
             await self.connect()
         except BaseException:
@@ -158,6 +196,10 @@ class Client:
     def _start(self) -> None:
         if self._task is None and not self._closing:
             self._task = asyncio.create_task(self._stay_connected())
+            if self._outbox:
+                from mqtt._forwarding import forward
+
+                self._forwarder = asyncio.create_task(forward(self._outbox, self._session, self))
 
     def _stop(self, failure: MQTTError) -> None:
         self._session.failure = self._session.failure or failure
@@ -167,10 +209,13 @@ class Client:
         while self.connected:
             await self._session.change()
 
-    async def _perform(self, packet_id: int, packet: bytes) -> bytes:
+    def _check_size(self, packet: bytes) -> None:
         if len(packet) > self._packet_bytes_max:
             limit = self._packet_bytes_max
             raise ValueError(f"the packet is {len(packet)} bytes; the limit is {limit}")
+
+    async def _perform(self, packet_id: int, packet: bytes) -> bytes:
+        self._check_size(packet)
         self._start()
         return await self._session.perform(packet_id, packet)
 

@@ -17,15 +17,15 @@ def _cause(error: Exception) -> str:
 class Complaints:
     """Logs each complaint once, however often it is made."""
 
-    def __init__(self, host: str, port: int) -> None:
-        self._broker = f"{host} port {port}"
+    def __init__(self, subject: str) -> None:
+        self._subject = subject
         self._logged: list[str] = []
 
     def once(self, complaint: str) -> None:
         if complaint not in self._logged:
             import logging  # A client with no trouble does not pay for it.
 
-            logging.getLogger("mqtt").warning("MQTT broker %s: %s", self._broker, complaint)
+            logging.getLogger("mqtt").warning("MQTT %s: %s", self._subject, complaint)
             self._logged = self._logged[1 - _REMEMBERED_MAX :] + [complaint]
 
     def retrying(self, error: Exception, had_connected: bool) -> None:

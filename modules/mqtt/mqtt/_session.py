@@ -42,10 +42,13 @@ class Session:
         self._changed.set()
         self._changed.clear()
 
-    async def change(self) -> None:
-        """Wait for the next notify. Raises once the client has stopped."""
+    def check(self) -> None:
         if self.failure:
             raise MQTTError(*self.failure.args)
+
+    async def change(self) -> None:
+        """Wait for the next notify. Raises once the client has stopped."""
+        self.check()
         await self._changed.wait()
 
     def new_id(self) -> int:
