@@ -55,6 +55,7 @@ TOPICS = {
     "lions.identity": "[One image, many boards](../guides/identity.md)",
     "lions.journal": "[The journal](../guides/journal.md)",
     "lions.net": "[Counters](sockets.md#counters-and-raw-frames)",
+    "lions.ntp": "[Keeping the clock in step](time.md#keeping-the-clock-in-step)",
     "lions.system": "[Several apps](../guides/many-apps.md#watching-and-controlling-the-system)",
     "lions.update": "[Updating boards](../guides/deploy.md)",
 }

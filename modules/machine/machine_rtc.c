@@ -5,6 +5,7 @@
 #include "modules/machine/machine.h"
 
 #include "lib/timer.h"
+#include "micropython-port/calendar.h"
 #include "runtime/clock.h"
 
 #define MEMORY_BYTES_MAX 2048 /* as on an ESP32 */
@@ -26,9 +27,9 @@ static mp_obj_t rtc_datetime(size_t count, const mp_obj_t *arguments)
     mp_obj_get_array_fixed_n(arguments[1], 8, &given);
     mp_obj_t items[] = {given[0], given[1], given[2], given[4],
                         given[5], given[6], given[3], given[3]};
-    uint64_t us = mp_obj_get_int(given[7]); /* before mktime, where an __int__ could empty a list */
-    uint64_t seconds =
-        mp_obj_get_int(call_frozen(MP_QSTR_time, MP_QSTR_mktime, mp_obj_new_tuple(8, items)));
+    uint64_t us = mp_obj_get_int(given[7]); /* before timegm, where an __int__ could empty a list */
+    uint64_t seconds = mp_obj_get_int(
+        mp_call_function_1(MP_OBJ_FROM_PTR(&time_timegm_obj), mp_obj_new_tuple(8, items)));
     if (seconds >= INT64_MAX / NS_PER_S || us >= NS_PER_S / NS_PER_US) {
         mp_raise_ValueError(MP_ERROR_TEXT("the time is out of range"));
     }

@@ -2,6 +2,8 @@
 
 import time
 
+from _lions_time import may_be_local
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -50,6 +52,15 @@ def _iso_week(year: int, year_day: int, weekday: int) -> tuple[int, int]:
     return year, thursday // 7 + 1
 
 
+def _zone_name(fields: "Any") -> str:
+    """Nine items are in local time, and a plain tuple of eight is from gmtime."""
+    if name := getattr(fields, "tm_zone", None):
+        return str(name)
+    if len(fields) == 8 or not may_be_local() or time.tzname[0] == "UTC":
+        return "UTC"
+    return "" if fields[8] < 0 else time.tzname[fields[8] > 0]
+
+
 def _codes(fields: "Any") -> "dict[str, Any]":
     """The text of each code, or its number, width and padding."""
     if not isinstance(fields, tuple) or len(fields) not in (8, 9):
@@ -61,6 +72,7 @@ def _codes(fields: "Any") -> "dict[str, Any]":
     month, day, weekday, year_day = month or 1, day or 1, weekday % 7, year_day or 1
     week_year, week = _iso_week(year, year_day, weekday)
     offset = getattr(fields, "tm_gmtoff", None) or 0
+    summer = fields[8] if len(fields) == 9 else getattr(fields, "tm_isdst", -1)
     return {
         "a": day_abbr[weekday],
         "A": day_name[weekday],
@@ -80,7 +92,7 @@ def _codes(fields: "Any") -> "dict[str, Any]":
         "M": (minute, 2, "0"),
         "p": "AM" if hour < 12 else "PM",
         "P": "am" if hour < 12 else "pm",
-        "s": (time.mktime((year, month, day, hour, minute, second, 0, 0)), 1, "0"),
+        "s": (year, month, day, hour, minute, second, 0, 0, summer),
         "S": (second, 2, "0"),
         "u": (weekday + 1, 1, "0"),
         "U": ((year_day + 6 - (weekday + 1) % 7) // 7, 2, "0"),
@@ -90,7 +102,7 @@ def _codes(fields: "Any") -> "dict[str, Any]":
         "y": (year % 100, 2, "0"),
         "Y": (year, 4, "0"),
         "z": f"{'-' if offset < 0 else '+'}{abs(offset) // 3600:02}{abs(offset) // 60 % 60:02}",
-        "Z": getattr(fields, "tm_zone", None) or "UTC",
+        "Z": _zone_name(fields),
         "%": "%",
     }
 
@@ -101,7 +113,8 @@ def _text_of(code: str, flags: str, codes: "dict[str, Any]") -> str:
         return "%" + flags + code
     if isinstance(value, str):
         return value.upper() if "^" in flags else value
-    number, width, padding = value
+    # In a zone, mktime is too slow to call for every format.
+    number, width, padding = (time.mktime(value), 1, "0") if code == "s" else value
     for flag in flags:
         padding = flag if flag in "-_0" else padding
     return str(number) if padding == "-" else format(number, f"{padding.strip('_')}{width}")
@@ -124,7 +137,7 @@ def _expand(pattern: str, codes: "dict[str, Any]") -> str:
 def strftime(format: str, fields: tuple[int, ...] | None = None) -> str:
     if not isinstance(format, str):
         raise TypeError(f"the format must be a str, not {type(format).__name__}")
-    return _expand(format, _codes(time.gmtime() if fields is None else fields))
+    return _expand(format, _codes(time.localtime() if fields is None else fields))
 
 
 def asctime(fields: tuple[int, ...] | None = None) -> str:
@@ -132,4 +145,4 @@ def asctime(fields: tuple[int, ...] | None = None) -> str:
 
 
 def ctime(seconds: float | None = None) -> str:
-    return asctime(time.gmtime(seconds))
+    return asctime(time.localtime(seconds))

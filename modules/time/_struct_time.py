@@ -1,17 +1,18 @@
-"""`time` as CPython's datetime and _strptime expect it. Local time is UTC.
+"""`time` as CPython's datetime and _strptime expect it.
 
 The board's own `time` gives whole seconds and tuples of eight items, which its programs rely on.
 """
 
 import time as _board
 
+from _lions_time import may_be_local
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Any
 
-tzname = ("UTC", "UTC")
-timezone = altzone = daylight = 0
+_IN_UTC = {"tzname": ("UTC", "UTC"), "timezone": 0, "altzone": 0, "daylight": 0}
 
 _FIELDS = (
     "tm_year", "tm_mon", "tm_mday", "tm_hour", "tm_min", "tm_sec", "tm_wday", "tm_yday", "tm_isdst",
@@ -57,7 +58,30 @@ def gmtime(seconds: float) -> tuple[int, ...]:
     return (*_board.gmtime(seconds), 0)
 
 
-localtime = gmtime
+def has_zone() -> bool:
+    """Whether TZ is set. If not, local time is UTC, and `_local_time` need not be loaded."""
+    if not may_be_local():
+        return False
+    import _local_time
+
+    return _local_time.zone is not None
+
+
+def localtime(seconds: float) -> tuple[int, ...]:
+    fields: Any = _board.localtime(seconds)
+    if type(fields) is tuple:
+        return (*fields, 0)
+    return struct_time((*fields, fields.tm_isdst, fields.tm_zone, fields.tm_gmtoff))
+
+
+def __getattr__(name: str) -> "Any":
+    if name not in _IN_UTC:
+        raise AttributeError(f"module 'time' has no attribute {name!r}")
+    if not has_zone():
+        return _IN_UTC[name]
+    import _local_time
+
+    return _local_time.variables[name]
 
 
 def strftime(format: str, fields: tuple[int, ...]) -> str:

@@ -124,7 +124,11 @@ class Formatter:
     def formatTime(self, record: LogRecord, datefmt: str | None = None) -> str:
         from datetime import datetime
 
+        from _struct_time import has_zone
+
         moment = datetime.fromtimestamp(int(record.created))
+        if datefmt and has_zone():  # for %z and %Z
+            moment = moment.astimezone()
         return moment.strftime(datefmt) if datefmt else f"{moment},{record.msecs:03}"
 
     def formatException(self, exc_info: "Any") -> str:

@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from lionpy.build.bytecode import syntax_errors, with_bytecode
+from lionpy.build.zones import with_zones
 from lionpy.messages import say
 from lionpy.system.bundle import Stamped, release_time_s
 from lionpy.system.model import App, Files, System
@@ -25,7 +26,7 @@ def _ready(app: App, request: Request) -> App:
 
 
 def _for_image(system: System, request: Request) -> System:
-    return replace(system, apps=[_ready(app, request) for app in system.apps])
+    return replace(system, apps=[_ready(with_zones(app, system), request) for app in system.apps])
 
 
 def system_for_target(target: Path, request: Request) -> System:

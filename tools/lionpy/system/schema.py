@@ -123,6 +123,8 @@ class App(Supervised):
         Annotated[str, Field(pattern=r"^[^\x00]*$")],
     ] = {}
     """Environment variables, for os.getenv."""
+    timezones: bool | list[str] = False
+    """The time zones that the app carries: names such as "Europe/*", or true for all."""
     heap: Annotated[int, size(256 * KIB, 1 * GIB)] = 16 * MIB
     """The size of the heap, from "256KiB" to "1GiB". The default is "16MiB"."""
     console: bool = False

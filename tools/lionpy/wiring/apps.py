@@ -88,7 +88,7 @@ def add_app(graph: Graph, app: App, kernel: str, *, crlf: bool) -> Client:
         "kernel": kernel.encode(),
         "unique_id": list(app.mac),
         "script": app.script.encode(),
-        "folder": b"/rom" if app.files else b"/",
+        "folder": b"/rom" if any(name[:2] != "//" for name in app.files) else b"/",
         "repl": app.settings.console,
         "crlf": crlf,
         "stack": graph.private(domain, "stack", STACK_BYTES),

@@ -18,7 +18,16 @@ from lionpy.system.model import System
 DIGEST_BYTES = Header("services/update/config.h").number("UPDATE_ID_BYTES")
 # Keys that choose what goes into a bundle, or that only the emulator reads.
 _NOT_IN_THE_IMAGE = {
-    schema.App: {"source", "env", "gzip", "exclude", "dependencies", "native", "roots"},
+    schema.App: {
+        "source",
+        "env",
+        "gzip",
+        "exclude",
+        "dependencies",
+        "native",
+        "roots",
+        "timezones",
+    },
     schema.Network: {"forward"},
     schema.Disk: {"contents"},
     schema.Syslog: {"roots"},

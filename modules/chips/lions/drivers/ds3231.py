@@ -8,6 +8,7 @@ import errno
 import struct
 import time
 
+from _lions_time import timegm
 from machine import I2C, RTC
 
 _TIME, _STATUS, _TEMPERATURE = 0x00, 0x0F, 0x11
@@ -26,7 +27,7 @@ def _weekday(fields: tuple[int, ...]) -> int | None:
     """Return None unless the year, month, day, hour, minute and second are a real moment."""
     if not 2000 <= fields[0] <= 2199:
         return None
-    moment = time.gmtime(time.mktime(fields + (0, 0)))
+    moment = time.gmtime(timegm(fields + (0, 0)))
     return moment[6] if moment[:6] == fields else None
 
 
