@@ -24,6 +24,7 @@ typedef struct {
     restart_policy_t restart;
     supervisor_grant_t grant;
     uint8_t updater;              /* 1 more than the id of its updater; 0 for none */
+    uint8_t reviver;              /* the same for the operator's agent, if it has a shell on it */
     uint8_t kind, priority, core; /* only to tell observers */
 } supervisor_child_t;
 

@@ -19,6 +19,7 @@
 #include "micropython-port/parts.h"
 #include "micropython-port/repl_timeout.h"
 #include "micropython-port/reports.h"
+#include "micropython-port/shell.h"
 #include "micropython-port/threads.h"
 #include "runtime/clock.h"
 #include "runtime/console.h"
@@ -93,6 +94,29 @@ static void reset_if_closing(void)
     if (is_set_up && trial_is_closing()) {
         app_reset(APP_RESET_HARD);
     }
+}
+
+static bool has_repl(void)
+{
+    return app_config->repl || shell_wants_repl();
+}
+
+static bool must_resume(void)
+{
+    return is_set_up && outermost_handler != NULL && shell_was_left();
+}
+
+/* Nobody would come to a board whose operator has left it at the prompt. */
+static void resume_if_left(void)
+{
+    if (must_resume()) {
+        app_reset(APP_RESET_SOFT);
+    }
+}
+
+static uint64_t resume_due_ns(void)
+{
+    return must_resume() ? 0 : TIME_NEVER;
 }
 
 void app_request_soft_reset(void)
@@ -206,6 +230,7 @@ static void offer_top(void)
 
 static void run_repl(void)
 {
+    shell_note_repl();
     while ((pyexec_mode_kind == PYEXEC_MODE_RAW_REPL ? pyexec_raw_repl()
                                                      : pyexec_friendly_repl()) == 0) {
     }
@@ -269,6 +294,7 @@ static void run_until_reset(void)
 {
     exit_status = 0;
     is_set_up = false;
+    shell_note_start();
     failures_begin_program();
     if (is_first_run && app_config->net.wait) {
         run_guarded(wait_for_network);
@@ -282,20 +308,20 @@ static void run_until_reset(void)
         run_guarded(run_program);
     }
     failures_end_program();
-    if (threads_exist && !app_config->repl && next_reset == APP_RESET_NONE) {
+    if (threads_exist && !has_repl() && next_reset == APP_RESET_NONE) {
         run_guarded(end_main_thread);
     }
     if (next_reset == APP_RESET_NONE) {
         trial_note_end(exit_status);
     }
     if (next_reset == APP_RESET_NONE && exit_status != 0 && !failures_was_interrupted() &&
-        (app_config->repl || live_is_watched())) {
+        (has_repl() || live_is_watched())) {
         run_guarded(note_lasting_failure);
     }
-    if (app_config->repl && app_config->may_observe) {
+    if (has_repl() && app_config->may_observe) {
         run_guarded(offer_top);
     }
-    while (app_config->repl && next_reset == APP_RESET_NONE && !run_guarded(run_repl)) {
+    while (has_repl() && next_reset == APP_RESET_NONE && !run_guarded(run_repl)) {
     }
 }
 
@@ -344,6 +370,10 @@ void app_run(void)
 {
     journal_init();
     last_reset = cause_of_start();
+    if (shell_init()) {
+        static python_part_t resumer = {.poll = resume_if_left, .due_ns = resume_due_ns};
+        python_register(&resumer);
+    }
     keyboard_init();
     clock_init();
     random_init();
@@ -362,7 +392,7 @@ void app_run(void)
         heap_init(__builtin_frame_address(0));
         run_interpreter();
         is_first_run = false;
-        if ((!app_config->repl && next_reset == APP_RESET_NONE) || repl_timeout_has_passed()) {
+        if ((!has_repl() && next_reset == APP_RESET_NONE) || repl_timeout_has_passed()) {
             end_program();
         }
         trial_note_reset(next_reset == APP_RESET_WATCHDOG);

@@ -161,6 +161,18 @@ void keyboard_type(uint8_t byte)
     events_note();
 }
 
+void keyboard_queue(uint8_t byte)
+{
+    *input_at(input.length++) = byte;
+    events_note();
+}
+
+void keyboard_forget(void)
+{
+    input.head += input.length;
+    input.length = input.searched = 0;
+}
+
 /* A duplicate terminal is asked only for what is needed now, so its end comes after its input. */
 static void look_for_input(void)
 {

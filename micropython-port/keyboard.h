@@ -22,3 +22,9 @@ int keyboard_read_text(void);
 /* For input from elsewhere than the console. Without room, all but Ctrl-C is lost. */
 bool keyboard_has_room(void);
 void keyboard_type(uint8_t byte);
+
+/* As if the console had brought it. There must be room. */
+void keyboard_queue(uint8_t byte);
+
+/* Drops all that was typed ahead. */
+void keyboard_forget(void);

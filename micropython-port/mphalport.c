@@ -7,6 +7,7 @@
 #include "lib/timer.h"
 #include "micropython-port/dupterm.h"
 #include "micropython-port/parts.h"
+#include "micropython-port/shell.h"
 #include "runtime/clock.h"
 #include "runtime/console.h"
 
@@ -65,8 +66,10 @@ static void follow_repl_mode(void)
 
 mp_uint_t mp_hal_stdout_tx_strn(const char *text, size_t bytes)
 {
-    follow_repl_mode();
-    console_write(text, bytes);
+    if (!shell_show(text, bytes, false)) {
+        follow_repl_mode();
+        console_write(text, bytes);
+    }
     dupterm_write(text, bytes, false);
     return bytes;
 }
@@ -78,7 +81,9 @@ void mp_hal_stdout_tx_str(const char *text)
 
 void mp_hal_stdout_tx_strn_cooked(const char *text, size_t bytes)
 {
-    follow_repl_mode();
-    console_write_text(text, bytes);
+    if (!shell_show(text, bytes, true)) {
+        follow_repl_mode();
+        console_write_text(text, bytes);
+    }
     dupterm_write(text, bytes, true);
 }

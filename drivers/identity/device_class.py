@@ -53,7 +53,7 @@ def _networks_in(value: object) -> Iterator[Network]:
     if isinstance(value, Network):
         yield value
     elif isinstance(value, BaseModel | dict):
-        for each in dict(value).values():
+        for each in (value if isinstance(value, dict) else vars(value)).values():
             yield from _networks_in(each)
 
 

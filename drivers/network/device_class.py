@@ -8,6 +8,8 @@ from lionpy.system.grant import Grant, lack_of
 from lionpy.system.journal import SYSLOG
 from lionpy.system.journal_apps import journal_apps
 from lionpy.system.model import App
+from lionpy.system.operator_checks import agent_settings
+from lionpy.system.operators import AGENT
 from lionpy.system.problems import Place, Problem, dotted
 from lionpy.system.schema import SystemFile
 from lionpy.system.update_checks import receiver_settings
@@ -21,8 +23,9 @@ __all__ = ["NetworkGrant", "wire"]
 def _check_addresses(file: SystemFile) -> Iterator[Problem]:
     taken: dict[str, Place] = {}
     receiver = {RECEIVER: receiver_settings(file.updates, file.apps)} if file.updates else {}
-    tables = {RECEIVER: ("updates",), SYSLOG: ("journal", "syslog")}
-    for name, app in (file.apps | receiver | journal_apps(file)).items():
+    tables = {RECEIVER: ("updates",), SYSLOG: ("journal", "syslog"), AGENT: ("operator",)}
+    agent = {AGENT: agent_settings(file)} if file.operator else {}
+    for name, app in (file.apps | receiver | journal_apps(file) | agent).items():
         place: Place = (*(("apps", name) if name in file.apps else tables.get(name, ())), "network")
         if not (network := app.network):
             continue

@@ -228,7 +228,8 @@ static microkit_msginfo serve_question(microkit_child asker, uint64_t question)
         children[first].on_trial = third != 0;
         return answer(children[first].status.state);
     }
-    if (question == PD_ASK_RESTART && (grant == MAY_CONTROL || updates) &&
+    bool revives = first < config->child_count && config->children[first].reviver == asker + 1;
+    if (question == PD_ASK_RESTART && (grant == MAY_CONTROL || updates || revives) &&
         third <= PD_PROGRAMS_MAX && config->children[first].entries[third] != 0) {
         children[first].next_program = third != 0 ? third : children[first].next_program;
         children[first].orderer = asker;

@@ -14,6 +14,7 @@ from lionpy.classes import blaming_own_classes, find_classes, project_of
 from lionpy.commands.arguments import argument
 from lionpy.commands.deploy.options import add_deploy_options, add_keygen_options
 from lionpy.commands.disk_options import add_disk_actions
+from lionpy.commands.operate import options as operate
 from lionpy.commands.serve.options import add_serve_options
 from lionpy.messages import UserError, emit, say
 from lionpy.places import anchor_environment
@@ -140,6 +141,17 @@ def make_parser(project: Path | None = None) -> argparse.ArgumentParser:
             "update the apps of running boards, over the network",
             module="deploy.commands",
         )
+    )
+
+    operate.add_status_options(
+        command("status", "list what running boards run, and since when", module="operate.status")
+    )
+    operate.add_logs_options(command("logs", "follow boards' journals", module="operate.logs"))
+    operate.add_shell_options(
+        command("shell", "use the REPL of an app on a running board", module="operate.shell")
+    )
+    operate.add_trust_options(
+        command("trust", "list or set the keys of boards", module="operate.known_boards")
     )
 
     change = command("set", "change a running board's sensors, pins or link", _panel_options())

@@ -13,14 +13,18 @@ from lionpy.build.own_code import is_users, own_flags, own_sources, run_compiler
 from lionpy.build.own_names import rename_clashes
 from lionpy.build.parts import Parts, joined
 from lionpy.build.posix import add_posix
-from lionpy.build.runtime import add_nfs
+from lionpy.build.runtime import add_nfs, add_runtime_headers
 from lionpy.build.signatures import add_signatures
 from lionpy.build.variant import WARNINGS, Variant, hardened, hosted_variant
 from lionpy.messages import UserError
 from lionpy.places import ROOT, cache, scratch
 from lionpy.system.program import Language, Library, Program, Role
 
-LIBRARIES = {Library.NFS: add_nfs, Library.SIGNATURES: add_signatures}
+LIBRARIES = {
+    Library.NFS: add_nfs,
+    Library.SIGNATURES: add_signatures,
+    Library.RUNTIME_HEADERS: add_runtime_headers,
+}
 
 
 def _add_base(plan: NinjaFile, variant: Variant, program: Program) -> Parts:

@@ -44,6 +44,10 @@ def add_runtime(plan: NinjaFile, variant: Variant) -> Parts:
     return Parts([plan.compile(path, own_flags) for path in always], on_demand)
 
 
+def add_runtime_headers(_: NinjaFile, __: Variant) -> Parts:
+    return Parts(flags=runtime_flags())
+
+
 def add_nfs(plan: NinjaFile, variant: Variant) -> Parts:
     """The runtime refers to it only weakly, which would fetch nothing from an archive."""
     libnfs = dependencies()["libnfs"]

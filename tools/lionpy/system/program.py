@@ -28,6 +28,7 @@ class Library(Enum):
 
     NFS = auto()  # libnfs is under the LGPL.
     SIGNATURES = auto()  # SHA-256 and P-256, for a PD that has no heap
+    RUNTIME_HEADERS = auto()  # for a built-in app that goes beneath the POSIX calls
 
 
 @dataclass(frozen=True)

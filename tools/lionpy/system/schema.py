@@ -13,6 +13,7 @@ from lionpy.system import values
 from lionpy.system.card import CardSettings
 from lionpy.system.dependencies.keys import Dependency, from_text
 from lionpy.system.journal import JournalSettings, SyslogSettings
+from lionpy.system.operators import OperatorSettings
 from lionpy.system.roots import parse_roots
 from lionpy.system.supervision import Placement, Supervised, Transmit, parse_rate
 from lionpy.system.table import Table, size, table_or_switch, tables, tables_or_switch
@@ -175,6 +176,11 @@ class Journal(JournalSettings):
     """A syslog server to send the entries to."""
 
 
+class Operator(OperatorSettings):
+    network: Network = Network()
+    """The interface on which the board takes operators, apart from any app's."""
+
+
 class SystemFile(Table):
     board: str = DEFAULT_BOARD
     """The board that the image is for."""
@@ -194,6 +200,8 @@ class SystemFile(Table):
     """How the apps share the network's outgoing side."""
     card: CardSettings = CardSettings()
     """Sizes and keys for `lionpy build --format card`."""
+    operator: Operator | None = None
+    """Turns `lionpy status`, `logs` and `shell` on. `lionpy keygen --operator` writes it."""
     journal: Journal | None = None
     """The size of the journal, its disk and its syslog server."""
     updates: Updates | None = None

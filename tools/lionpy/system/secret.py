@@ -6,6 +6,7 @@ from pathlib import Path
 # A TLS key has the usual label, and belongs in its app.
 LABEL = "LIONPY UPDATE KEY"
 BOOT_LABEL = "LIONPY BOOT KEY"
+OPERATOR_LABEL = "LIONPY OPERATOR KEY"
 FILE_BYTES_MAX = 64 * 1024
 _KEY = re.compile(rb"-----BEGIN LIONPY [A-Z]+ KEY-----([\sA-Za-z0-9+/=]{100,})-----END")
 

@@ -14,6 +14,7 @@ from lionpy.system.grants import check_grants, file_table
 from lionpy.system.gzipped import with_gzipped
 from lionpy.system.journal_apps import check_journal, with_journal
 from lionpy.system.model import App, Files, System
+from lionpy.system.operator_checks import check_operator, with_operator
 from lionpy.system.own_code import check_own_code, own_sources, with_own_code
 from lionpy.system.per_board import boards_named, for_board
 from lionpy.system.problems import Place, Problem, TomlFile, nearest
@@ -95,6 +96,7 @@ CHECKS: list[Callable[[SystemFile, Board, Path], Iterator[Problem]]] = [
     check_channels,
     check_updates,
     check_journal,
+    check_operator,
     check_grants,
     check_mounts,
     _check_roots,
@@ -170,4 +172,4 @@ def read_system_file(path: Path, board_name: str | None) -> System:
     ]
     system = System(board, apps, file.channels, file.services, file.transmit.policy, refusal)
     system = with_journal(with_class_code(replace(system, file=file)), path.parent)
-    return with_updates(system, file.updates)
+    return with_operator(with_updates(system, file.updates))

@@ -21,7 +21,7 @@ Name = Annotated[str, PlainValidator(values.parse_name)]
 SlotSize = Annotated[int, size(64 * KIB, 64 * MIB)]
 
 
-def _parse_public_key(text: object) -> bytes:
+def parse_public_key(text: object) -> bytes:
     """From the text inside a PEM public key on P-256, to the point's x and y."""
     if not re.fullmatch(f"{_P256_START}[A-Za-z0-9+/]{{86}}==", str(text)):
         raise ValueError("is not a public key", "remove [updates], and run `lionpy keygen FOLDER`")
@@ -44,7 +44,7 @@ class UpdateDisk(Table):
 class UpdateSettings(Table):
     system: Name
     """The system's name. A board refuses an update that was signed for another."""
-    key: Annotated[bytes, PlainValidator(_parse_public_key)]
+    key: Annotated[bytes, PlainValidator(parse_public_key)]
     """The public key that updates are checked against."""
     apps: list[Name] | None = None
     """The apps that can be updated. The default is every app in Python."""

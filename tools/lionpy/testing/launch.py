@@ -38,7 +38,7 @@ def _own_forwards(target: Path, board: str | None) -> list[Forward]:
     if path.suffix != ".toml" or not path.exists():
         return [Forward("tcp", "127.0.0.1", 0, 80)]
     file = file_table(path.parent).model_validate(read_for_board(path, board).data)
-    networks = [each.network for each in (*file.apps.values(), file.updates) if each]
+    networks = [each.network for each in (*file.apps.values(), file.updates, file.operator) if each]
     return [forward for network in networks if network for forward in network.forward]
 
 

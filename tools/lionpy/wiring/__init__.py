@@ -3,7 +3,16 @@
 from lionpy.classes import find_classes
 from lionpy.system.model import System
 from lionpy.system.supervision import CORES_MAX
-from lionpy.wiring import apps, channels, file_servers, journal, roots, supervision, updates
+from lionpy.wiring import (
+    apps,
+    channels,
+    file_servers,
+    journal,
+    operators,
+    roots,
+    supervision,
+    updates,
+)
 from lionpy.wiring.graph import Graph
 from lionpy.wiring.steps import Order, Step
 
@@ -14,6 +23,7 @@ OTHER_STEPS = [
     Step(Order.APP_SERVICES, file_servers.wire_shared),
     Step(Order.APP_SERVICES, file_servers.wire_nfs),
     Step(Order.APP_SERVICES, channels.wire),
+    Step(Order.APP_SERVICES, operators.wire),
     Step(Order.APP_SERVICES, updates.finish),
 ]
 

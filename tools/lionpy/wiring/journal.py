@@ -7,7 +7,9 @@ from lionpy.headers import Header, Pointer
 from lionpy.system import schema
 from lionpy.system.journal import KEEPER, SYSLOG
 from lionpy.system.model import App, System
+from lionpy.system.operators import AGENT
 from lionpy.system.targets import code_of
+from lionpy.system.updates import RECEIVER
 from lionpy.system.values import KIB
 from lionpy.wiring.apps import Client, add_part
 from lionpy.wiring.graph import Graph
@@ -17,7 +19,7 @@ HEADER = Header("runtime/journal_config.h")
 KEEPER_HEADER = Header("apps/journal-keeper/config.h")
 SYSLOG_HEADER = Header("apps/journal-syslog/config.h")
 REPL_TIMEOUT = Header("micropython-port/repl_timeout_config.h")
-FOLLOWERS = (KEEPER, SYSLOG, "operator_agent")  # the apps that are woken by each new entry
+FOLLOWERS = (KEEPER, SYSLOG, AGENT)  # the apps that are woken by each new entry
 
 OUTPUT_BYTES = 16 * KIB  # of each app, in a system with no [journal]
 FAILURES_BYTES = 8 * KIB
@@ -89,9 +91,15 @@ def _add_rings(graph: Graph, clients: list[Client]) -> dict[Domain, dict[str, Ri
     return found
 
 
+def _are_kept_apart(writer: Domain, reader: Domain) -> bool:
+    """The receiver has no way to the PD that holds the REPLs. Its notices go by the supervisor."""
+    return (writer.name, reader.name) == (RECEIVER, AGENT)
+
+
 def _source(source: Domain, rings: dict[str, Rings], user: Domain) -> Config:
     writers = HEADER.enum("journal_writer_t", "JOURNAL_BY_")
-    mapped = [rings[each].of(source, user) if each in rings else {} for each in writers]
+    shown = rings.keys() - ({"app"} if _are_kept_apart(source, user) else set())
+    mapped = [rings[each].of(source, user) if each in shown else {} for each in writers]
     return {"name": source.name.encode(), "rings": mapped[:-1]}  # The last name is their count.
 
 
@@ -103,6 +111,8 @@ def _wire_followers(graph: Graph, configs: dict[Domain, Config]) -> None:
         awaited = (each for each in configs if each is not follower and each.name != KEEPER)
         configs[follower]["awaited"] = sum(1 << graph.children.index(each) for each in awaited)
         for writer in (domain for domain in configs if domain is not follower):
+            if _are_kept_apart(writer, follower):
+                continue
             near, far = graph.connect_signaller(writer, follower)
             configs[writer]["to_followers"] |= 1 << near
             configs[follower]["from_writers"] |= 1 << far

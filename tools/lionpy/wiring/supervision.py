@@ -8,6 +8,7 @@ from lionpy.system.supervision import Placement
 from lionpy.system.updates import UPDATER
 from lionpy.wiring.apps import Client
 from lionpy.wiring.graph import SUPERVISOR_HEADER, Graph
+from lionpy.wiring.operators import reviver_of
 from lionpy.wiring.parts import Domain, Priority
 from lionpy.wiring.reports import wire_reports
 
@@ -81,6 +82,7 @@ def wire(graph: Graph, clients: list[Client]) -> None:
                 ],
                 "grant": GRANTS[grants.get(child.name) or "nothing"],
                 "updater": updater if child.config.get("updater") else 0,
+                "reviver": reviver_of(graph, child),
                 "kind": child.role,
                 "priority": child.priority,
                 "core": child.core,

@@ -7,6 +7,14 @@ from pathlib import Path
 def add_keygen_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("target", type=Path, metavar="FOLDER", help="whose system.toml gets the public key")
+    add(
+        "--operator",
+        dest="function",
+        action="store_const",
+        const="lionpy.commands.operate.keygen:keygen",
+        default=parser.get_default("function"),
+        help="turn on status, logs and shell instead, with ~/.config/lionpy/operator.key",
+    )
     add("--boot-only", action="store_true", help="make only the key that signs images for cards")
     add("--key", type=Path, metavar="FILE", help="default: a new file in ~/.config/lionpy/keys")
     add("--replace", action="store_true", help="make a new key, and an update that installs it")

@@ -43,13 +43,13 @@ def _names(arguments: list[str]) -> Iterator[str]:
             yield argument
 
 
-def parse_boards(arguments: list[str]) -> list[Address]:
+def parse_boards(arguments: list[str], port: int = PORT) -> list[Address]:
     boards = []
     for name in _names(arguments):
         match = re.fullmatch(r"([\w.-]+)(?::([0-9]{1,5}))?", name, re.ASCII)
-        if not match or not 0 < int(match[2] or PORT) <= 0xFFFF:
+        if not match or not 0 < int(match[2] or port) <= 0xFFFF:
             raise UserError(f'"{name}" is not the address of a board; write HOST or HOST:PORT')
-        boards.append(Address(match[1], int(match[2] or PORT)))
+        boards.append(Address(match[1], int(match[2] or port)))
     return list(dict.fromkeys(boards))
 
 

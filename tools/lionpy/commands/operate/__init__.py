@@ -1,0 +1,1 @@
+"""`lionpy status`, `logs`, `shell` and `trust`: looking after boards over the network."""
