@@ -21,6 +21,13 @@ typedef struct {
     char reason[REASON_BYTES];
 } client_t;
 
+static bool has_slow_clock;
+
+void lions_tls_allow_slow_clock(void)
+{
+    has_slow_clock = true;
+}
+
 void *tls_heap_allocate(size_t bytes)
 {
     return calloc(1, bytes);
@@ -190,6 +197,7 @@ static void open_client(client_t *client, net_socket_t *socket, const char *serv
     }
     client->roots = (tls_roots_t){app_config->roots.start, app_config->roots.bytes};
     tls_settings_t settings = tls_client_settings(server_name, &client->roots);
+    settings.has_slow_clock = has_slow_clock;
     int code = tls_open(&client->connection, &settings, &tls_over_socket, socket);
     /* Otherwise it would serve the network in the midst of a poll, which could then miss news. */
     client->connection.takes_turns = true;

@@ -66,7 +66,7 @@ def main() -> int:
         if path not in commands and path.parent in board_of_architecture:
             flags = board_variant(board_of_architecture[path.parent], None).flags
         borrowed = flags_for_tests() if folders[0] == "tests" and "apps" not in folders else []
-        borrowed += runtime_flags() if "operator-agent" in folders else []
+        borrowed += runtime_flags() if {"operator-agent", "update-receiver"} & set(folders) else []
         arguments = shlex.join(["cc", *flags, *borrowed, "-c", str(path)])
         entry = {"directory": str(hosted.folder), "file": str(path), "command": arguments}
         commands.setdefault(path, entry)

@@ -18,6 +18,9 @@ int lions_channel_open(const char *name);
  */
 int lions_tls_connect(int descriptor, const char *server_name);
 
+/* From now on, a certificate that is not yet valid by the board's clock is accepted. */
+void lions_tls_allow_slow_clock(void);
+
 /* Why TLS has failed on this descriptor, or NULL if it has not. The text lasts until close(). */
 const char *lions_tls_error(int descriptor);
 

@@ -24,6 +24,7 @@ typedef struct {
     bool is_server;
     bool datagrams; /* DTLS */
     bool checks_hostname;
+    bool has_slow_clock;  /* so a certificate that is not yet valid may well be */
     int verify_mode;      /* one of MBEDTLS_SSL_VERIFY_* */
     const char *hostname; /* the server's; NULL for none */
     const tls_roots_t *roots;

@@ -56,6 +56,9 @@ static int review_certificate(void *connection, mbedtls_x509_crt *certificate, i
     if (!settings->checks_hostname) { /* mbedTLS checks any name that it sends. */
         *flags &= ~MBEDTLS_X509_BADCERT_CN_MISMATCH;
     }
+    if (settings->has_slow_clock) {
+        *flags &= ~MBEDTLS_X509_BADCERT_FUTURE;
+    }
     if (depth == 0 && (*flags & MBEDTLS_X509_BADCERT_NOT_TRUSTED) &&
         is_pinned(settings, certificate)) {
         *flags &= ~MBEDTLS_X509_BADCERT_NOT_TRUSTED;

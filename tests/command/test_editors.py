@@ -47,6 +47,7 @@ syslog = {{ server = "udp://a" }}
 system = "a"
 key = "MFkwEwYHKoZIzj0CAQYIKoZIzj0DAQcDQgAE{"A" * 86}=="
 disk = {{}}
+pull = {{ url = "https://a/" }}
 """
 VALUES = [True, -1, 0, 2, 0x48, 300, 2**20, 2**45, 1.5, {}, {"x": 1}, {"a": "/a"}]
 VALUES += ["", "a b", "name", "/data", "1MiB", "1MB", "20%", "10ms", "10Mbit", "dhcp", "auto"]

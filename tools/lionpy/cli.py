@@ -15,6 +15,7 @@ from lionpy.commands.arguments import argument
 from lionpy.commands.deploy.options import add_deploy_options, add_keygen_options
 from lionpy.commands.disk_options import add_disk_actions
 from lionpy.commands.operate import options as operate
+from lionpy.commands.publish.options import add_publish_options
 from lionpy.commands.serve.options import add_serve_options
 from lionpy.messages import UserError, emit, say
 from lionpy.places import anchor_environment
@@ -140,6 +141,14 @@ def make_parser(project: Path | None = None) -> argparse.ArgumentParser:
             "deploy",
             "update the apps of running boards, over the network",
             module="deploy.commands",
+        )
+    )
+
+    add_publish_options(
+        command(
+            "publish",
+            "write updates to a folder, for boards to pull from any HTTPS server",
+            module="publish.commands",
         )
     )
 

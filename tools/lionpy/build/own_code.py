@@ -10,14 +10,14 @@ from lionpy.places import ROOT
 from lionpy.system.files import c_sources
 from lionpy.system.program import Program
 
-_TRUSTED_FOLDERS = (ROOT / "drivers", ROOT / "services")
+_OUR_FOLDERS = (ROOT / "drivers", ROOT / "services", ROOT / "apps/update-receiver")
 # Users' C may have folders of these names from before lionpy did, and its own headers must win.
 _YIELDING_FOLDERS = ("runtime", "posix", "modules")
 
 
 def is_users(program: Program) -> bool:
     """Whether any of its sources is the user's. An example in lionpy's folders counts as theirs."""
-    return not all(any(map(place.is_relative_to, _TRUSTED_FOLDERS)) for place in program.sources)
+    return not all(any(map(place.is_relative_to, _OUR_FOLDERS)) for place in program.sources)
 
 
 def _beside_sources(program: Program) -> list[Path]:

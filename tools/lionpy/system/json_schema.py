@@ -42,6 +42,7 @@ FORMS: dict[str, Form] = {
     "card._parse_boot_key": text("[A-Za-z0-9+/]{563}="),
     "card._parse_number": text("[0-9]{1,3}"),
     "journal._parse_server": text("(?:udp|tcp|tls)://[A-Za-z0-9.-]+(?::[0-9]{1,5})?/?"),
+    "pull._parse_url": {"type": "string", "pattern": "^https://"},
     "keys._parse_requirement": text("[A-Za-z0-9][A-Za-z0-9._-]* *== *[0-9][A-Za-z0-9.!+_-]*"),
     "keys._parse_url": {"type": "string", "pattern": "^https?://"},
     "keys._parse_sha256": text("[0-9a-fA-F]{64}"),

@@ -11,6 +11,8 @@ from lionpy.system import schema
 from lionpy.system.board import Board
 from lionpy.system.model import App, System
 from lionpy.system.problems import Problem, nearest
+from lionpy.system.pull import Pull
+from lionpy.system.roots import read_roots
 from lionpy.system.updates import RECEIVER, UPDATER
 from lionpy.system.values import KIB
 
@@ -49,7 +51,16 @@ def _check_going_back(file: schema.SystemFile) -> Iterator[Problem]:
             yield Problem(place, "only an app in Python can call rollback()", "remove it")
 
 
-def check_updates(file: schema.SystemFile, board: Board, _: Path) -> Iterator[Problem]:
+def _check_pull(pull: Pull, folder: Path) -> Iterator[Problem]:
+    place = ("updates", "pull", "roots")
+    try:
+        if not read_roots(pull.roots, folder):
+            yield Problem(place, "no server could be trusted", 'write true, or "FILE.pem"')
+    except ValueError as error:
+        yield Problem(place, *error.args)
+
+
+def check_updates(file: schema.SystemFile, board: Board, folder: Path) -> Iterator[Problem]:
     yield from _check_going_back(file)
     if not (updates := file.updates):
         return
@@ -67,6 +78,8 @@ def check_updates(file: schema.SystemFile, board: Board, _: Path) -> Iterator[Pr
     if not updated_apps(updates, file.apps):
         yield Problem(("updates",), "there is no app in Python to update", "remove [updates]")
     yield from _check_disk(file, board)
+    if updates.pull:
+        yield from _check_pull(updates.pull, folder)
 
 
 def receiver_settings(updates: schema.Updates, apps: Mapping[str, schema.App]) -> schema.App:
@@ -86,11 +99,12 @@ def receiver_settings(updates: schema.Updates, apps: Mapping[str, schema.App]) -
     )
 
 
-def with_updates(system: System, updates: schema.Updates | None) -> System:
+def with_updates(system: System, updates: schema.Updates | None, folder: Path) -> System:
     if not updates:
         return system
     settings = receiver_settings(updates, {app.name: app.settings for app in system.apps})
-    receiver = App(RECEIVER, settings, c_folder=ROOT / "apps/update-receiver")
+    roots = read_roots(updates.pull.roots, folder) if updates.pull else b""
+    receiver = App(RECEIVER, settings, roots=roots, c_folder=ROOT / "apps/update-receiver")
     # A user's channel cannot have a dot in its name.
     channels = {
         f"updates.{name}": schema.Channel.model_validate(

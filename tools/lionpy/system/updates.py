@@ -6,12 +6,12 @@ from typing import Annotated
 
 from pydantic import Field, PlainValidator
 
-from lionpy.headers import Header
 from lionpy.system import values
+from lionpy.system.pull import RECEIVER_HEADER, Pull
 from lionpy.system.table import Table, size
 from lionpy.system.values import KIB, MIB
 
-PORT = Header("apps/update-receiver/main.c").number("PORT")
+PORT = RECEIVER_HEADER.number("PORT")
 UPDATER = "updater"
 RECEIVER = "update_receiver"
 VERSION_MAX = 2**62 - 1  # so that it is a small integer on the board
@@ -62,3 +62,7 @@ class UpdateSettings(Table):
     """Crashes are in a row if they are at most this many seconds apart."""
     min_version: Annotated[int, Field(ge=1, le=VERSION_MAX)] = 1
     """Updates of a lower version are refused."""
+    listen: bool = True
+    """With false, the board opens no port for `lionpy deploy`."""
+    pull: Pull | None = None
+    """Has the board poll an HTTPS server for what `lionpy publish` wrote."""

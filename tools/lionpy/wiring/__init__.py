@@ -9,6 +9,7 @@ from lionpy.wiring import (
     file_servers,
     journal,
     operators,
+    receiver,
     roots,
     supervision,
     updates,
@@ -25,6 +26,7 @@ OTHER_STEPS = [
     Step(Order.APP_SERVICES, channels.wire),
     Step(Order.APP_SERVICES, operators.wire),
     Step(Order.APP_SERVICES, updates.finish),
+    Step(Order.APP_SERVICES, receiver.wire),
 ]
 
 

@@ -14,6 +14,8 @@ from lionpy.system import schema
 from lionpy.system.class_code import places_of
 from lionpy.system.files import is_dropping
 from lionpy.system.model import System
+from lionpy.system.pull import Pull
+from lionpy.system.updates import RECEIVER
 
 DIGEST_BYTES = Header("services/update/config.h").number("UPDATE_ID_BYTES")
 # Keys that choose what goes into a bundle, or that only the emulator reads.
@@ -31,6 +33,7 @@ _NOT_IN_THE_IMAGE = {
     schema.Network: {"forward"},
     schema.Disk: {"contents"},
     schema.Syslog: {"roots"},
+    Pull: {"roots"},
     schema.Updates: {"key", "min_version"},
 }
 # fixed_digests has these from the checked system. The board is left out: one update suits many.
@@ -132,6 +135,8 @@ def fixed_digests(system: System) -> bytes:
         _sources((app.c_folder for app in apps if app.c_folder), ".c", ".h"),
         [app.roots for app in apps if isinstance(app.settings.roots, str)],
     ]
+    if updates.pull and isinstance(updates.pull.roots, str):
+        native += [[app.roots for app in system.apps if app.name == RECEIVER]]
     devices = system.board.devices.values()
     own = [Path(place) for app in apps for place in app.settings.native]
     own += [device.source for device in devices if device.source and device.is_own]

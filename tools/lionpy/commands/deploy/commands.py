@@ -7,16 +7,20 @@ from pathlib import Path
 from lionpy.commands.cards import give_boot_key, lacks_only_boot_key
 from lionpy.commands.deploy.fleet import update_boards
 from lionpy.commands.deploy.keygen import turn_updates_on
-from lionpy.commands.deploy.making import load_system, make_updates, system_file
+from lionpy.commands.deploy.making import (
+    is_signed_file,
+    load_system,
+    make_updates,
+    read_update,
+    system_file,
+)
 from lionpy.commands.deploy.new_key import replace_key
 from lionpy.commands.deploy.sending import Address, parse_boards
 from lionpy.commands.deploy.update_file import title_of
 from lionpy.messages import UserError, say
 from lionpy.system.secret import key_text_in
-from lionpy.system.values import MIB
 from lionpy.watch.changes import saved_systems
 
-FILE_BYTES_MAX = 65 * MIB
 FAILED_STATUS = 1
 
 
@@ -33,18 +37,6 @@ def keygen(options: Namespace) -> int:
         turn_updates_on(path, options.key)
     give_boot_key(path, options)
     return 0
-
-
-def _read_update(options: Namespace) -> bytes:
-    path: Path = options.target
-    for name in ("app", "key", "out", "version", "anyway", "board", "watch", "image"):
-        if getattr(options, name):
-            raise UserError(f"{path} is signed already, so --{name} cannot change it")
-    if path.stat().st_size > FILE_BYTES_MAX:
-        raise UserError(f"{path} is larger than any update can be")
-    if key_text_in(path):
-        raise UserError(f"{path} is a private key; name the system's folder first, and then --key")
-    return path.read_bytes()
 
 
 def _deploy_each_save(boards: list[Address], options: Namespace) -> None:
@@ -72,10 +64,10 @@ def deploy(options: Namespace) -> int:
         raise UserError("name a board as HOST[:PORT], or a file to write with --out")
     if options.out and key_text_in(options.out):
         raise UserError(f"{options.out} is a private key, and a key is never overwritten")
-    is_signed = target.is_file() and target.suffix not in (".toml", ".py")
+    is_signed = is_signed_file(target)
     if options.watch and not is_signed:
         _deploy_each_save(boards, options)
-    updates = [_read_update(options)] if is_signed else make_updates(load_system(options), options)
+    updates = [read_update(options)] if is_signed else make_updates(load_system(options), options)
     if options.out:
         options.out.write_bytes(updates[0])
         say(f"wrote {options.out}: {title_of(updates[0])}")

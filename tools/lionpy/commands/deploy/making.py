@@ -17,11 +17,13 @@ from lionpy.system.bundle import pack_bundle
 from lionpy.system.card_layout import for_card
 from lionpy.system.model import App, System
 from lionpy.system.problems import nearest
+from lionpy.system.secret import key_text_in
 from lionpy.system.update_checks import updated_apps
 from lionpy.system.updates import VERSION_MAX
-from lionpy.system.values import format_size
+from lionpy.system.values import MIB, format_size
 from lionpy.wiring.fixed import Fixed, fixed_digests
 
+FILE_BYTES_MAX = 65 * MIB
 STARTING_FILES = ("boot.py", "main.py")
 
 
@@ -30,6 +32,22 @@ def system_file(target: Path) -> Path:
     if path.suffix != ".toml" or not path.is_file():
         raise UserError(f"updates are turned on in a system.toml, and {target} has none")
     return path
+
+
+def is_signed_file(target: Path) -> bool:
+    return target.is_file() and target.suffix not in (".toml", ".py")
+
+
+def read_update(options: Namespace) -> bytes:
+    path: Path = options.target
+    for name in ("app", "key", "out", "version", "anyway", "board", "watch", "image"):
+        if getattr(options, name):
+            raise UserError(f"{path} is signed already, so --{name} cannot change it")
+    if path.stat().st_size > FILE_BYTES_MAX:
+        raise UserError(f"{path} is larger than any update can be")
+    if key_text_in(path):
+        raise UserError(f"{path} is a private key; name the system's folder first, and then --key")
+    return path.read_bytes()
 
 
 def load_system(options: Namespace) -> System:
