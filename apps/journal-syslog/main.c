@@ -15,6 +15,7 @@
 #include <sys/socket.h>
 
 #include "config.h"
+#include "lib/timer.h"
 #include "message.h"
 #include "runtime/app.h"
 #include "runtime/identity.h"
@@ -27,6 +28,7 @@
 #define DATAGRAMS_PER_BATCH 64  /* A server's socket holds that many. */
 #define MESSAGES_PER_BATCH 512
 #define REFUSAL_WAIT_MS 200
+#define LATE_REFUSAL_NS (3 * NS_PER_S) /* One that comes so soon may be of the batch before. */
 #define ACKNOWLEDGEMENT_WAIT_MS 30000
 #define PAUSE_S_MAX 16
 
@@ -39,6 +41,7 @@ static const syslog_config_t *config;
 static state_t *state;
 static journal_cursor_t cursor;
 static journal_cursor_t before_last_batch;
+static uint64_t last_batch_ns; /* when it counted as delivered */
 static journal_entry_t entry;
 static int server = -1;
 static unsigned pause_s; /* before the next try; 0 while the server is there */
@@ -137,6 +140,7 @@ static bool deliver_batch(void)
 static void note_delivery(journal_mark_t mark)
 {
     before_last_batch = state->delivered;
+    last_batch_ns = timer_now_ns();
     state->delivered = cursor;
     pause_s = 0;
     /* In this order, the keeper never reads a mark that is ahead of the truth. */
@@ -158,6 +162,9 @@ static void back_off(void)
         pd_notice(text);
     }
     disconnect();
+    if (is_udp() && timer_now_ns() - last_batch_ns < LATE_REFUSAL_NS) {
+        state->delivered = before_last_batch;
+    }
     cursor = state->delivered;
     pause_s = MIN(MAX(2 * pause_s, 1), PAUSE_S_MAX);
     sleep(pause_s);

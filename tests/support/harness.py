@@ -6,6 +6,7 @@ import subprocess
 import sys
 import textwrap
 import threading
+import time
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -63,6 +64,14 @@ class Stream:
         with self._changed:
             assert self._changed.wait_for(lambda: self._ended, PATIENCE_S), self.data[-2000:]
         return self.data.decode(errors="replace")
+
+
+def wait_for(condition):
+    """For what gives no event to wait on, such as the contents of a disk."""
+    deadline = time.monotonic() + PATIENCE_S
+    while not condition():
+        assert time.monotonic() < deadline, f"{condition.__name__} never held"
+        time.sleep(0.05)
 
 
 def write_all(file, data):

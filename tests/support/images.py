@@ -131,13 +131,29 @@ def read_log(path):
     """Return the entries of QEMU's blklogwrites: FLUSH, or a list of (offset, sector)."""
     data = path.read_bytes()
     entries, at = [], 512
-    for _ in range(struct.unpack_from("<Q", data, 16)[0]):
+    for _ in range(struct.unpack_from("<Q", data, 16)[0] if data else 0):
         sector, count, flags = struct.unpack_from("<QQQ", data, at)
         starts = [at + 512 * (n + 1) for n in range(count)]
         written = [((sector + n) * 512, data[each : each + 512]) for n, each in enumerate(starts)]
         entries.append(FLUSH if flags & FLUSH else written)
         at += 512 * (count + 1)
     return entries
+
+
+def states_after_cuts(durable, entries, generator):
+    """After each write: what was flushed, and half the sectors of the rest."""
+    unflushed = []
+    for entry in entries:
+        if entry == FLUSH:
+            for offset, sector in unflushed:
+                durable[offset : offset + 512] = sector
+            unflushed = []
+            continue
+        unflushed += entry
+        remains = bytearray(durable)
+        for offset, sector in generator.sample(unflushed, len(unflushed) // 2):
+            remains[offset : offset + 512] = sector
+        yield remains
 
 
 def failing(path, *rules):

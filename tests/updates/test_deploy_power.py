@@ -8,28 +8,21 @@ import pytest
 
 from lionpy.commands.deploy.answers import Outcome
 from tests.support.harness import ROOT, Run, curl, lionpy, write_files
-from tests.support.images import FLUSH, MIB, blank, chain, make_image, patch, plain, read_log
+from tests.support.images import (
+    MIB,
+    blank,
+    chain,
+    make_image,
+    patch,
+    plain,
+    read_log,
+    states_after_cuts,
+)
 from tests.support.seeds import seeded
 from tests.support.updates import FORWARDS, Board, Project, server
 
 APP = '[apps.web]\nsource = "web"\nheap = "1MiB"\nnetwork = true\n'
 SETTINGS = 'size = "64KiB"\nsettle = 0\ntimeout = 600'
-
-
-def states_after_cuts(durable, entries, generator):
-    """After each write: what was flushed, and half the sectors of the rest."""
-    unflushed = []
-    for entry in entries:
-        if entry == FLUSH:
-            for offset, sector in unflushed:
-                durable[offset : offset + 512] = sector
-            unflushed = []
-            continue
-        unflushed += entry
-        remains = bytearray(durable)
-        for offset, sector in generator.sample(unflushed, len(unflushed) // 2):
-            remains[offset : offset + 512] = sector
-        yield remains
 
 
 @pytest.mark.long
