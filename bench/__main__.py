@@ -19,6 +19,7 @@ from bench.network import enter_namespace, is_in_namespace
 from bench.rows import Row, all_rows
 from bench.sides import LINUX, LIONPY, PROFILE_FILE, SIDES, boot
 from lionpy.build.programs import build_programs
+from lionpy.build.sqlite import amalgamation
 from lionpy.build.variant import choose_variant
 from lionpy.messages import UserError, say
 from lionpy.places import cache, scratch
@@ -118,6 +119,7 @@ def main() -> int:
         variant = choose_variant(load_board(DEFAULT_BOARD), "sel4", sanitize=False)
         with scratch() as folder:
             build_programs(variant, [replace(INTERPRETER, libraries=(Library.NFS,))], folder)
+        amalgamation()
     enter_namespace()
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
-from bench import growth, programs
+from bench import growth, programs, sqlite
 from bench.guest import Guest, Machine
 from bench.loads import Load
 from bench.loads.console import Idle, LargeFile, PerfBenchmark, SmallFiles
@@ -170,6 +170,8 @@ def _local_rows() -> Iterator[Row]:
         "fat-small", "FAT: open, read, close, of 1,000 files", FatDisk(), USER, SmallFiles, 0.7
     )
     yield Row("fat-sequential", "FAT: sequential read, a MiB", FatDisk(), USER, LargeFile, 0.7)
+    title = "SQLite: 43,200 readings summed by the hour"
+    yield Row(sqlite.NAME, title, sqlite.Readings(), USER, sqlite.HourlySums, 1.5)
     for path in perf_benchmarks():
         load = partial(PerfBenchmark, benchmark=path)
         yield Row(f"{PERF_BENCH}-{path.stem}", path.stem, PerfBench(), USER, load, group=PERF_BENCH)

@@ -1,3 +1,4 @@
+import os
 import subprocess
 
 import pytest
@@ -22,6 +23,7 @@ def chosen_board(config):
 
 
 def pytest_configure(config):
+    os.environ["LIONPY_REPL_SQLITE"] = "0"  # Only the tests of SQLite compile it.
     mark = "needs_virtio(reason): it asks of QEMU what only virtio devices do"
     config.addinivalue_line("markers", mark)
     board = chosen_board(config)

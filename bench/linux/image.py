@@ -60,13 +60,13 @@ def compile_program(source: Path, output: Path) -> None:
     subprocess.run(command, check=True)
 
 
-def _add_libraries(elf: Path, root: Path) -> None:
+def add_libraries(elf: Path, root: Path) -> None:
     command = [program("readelf", package="binutils"), "--dynamic", str(elf)]
     listed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     for name in re.findall(r"\(NEEDED\).*\[(.+)\]", listed):
         if not (copy := root / "lib" / name).exists():
             shutil.copy(debian_tree() / LIBRARIES / name, copy)
-            _add_libraries(copy, root)
+            add_libraries(copy, root)
 
 
 def write_initramfs(root: Path, job: Job, address: str) -> Path:
@@ -78,7 +78,7 @@ def write_initramfs(root: Path, job: Job, address: str) -> Path:
         shutil.copy(next(tree.glob(f"usr/*bin/{name}")), root / "bin")
     shutil.copy(tree / LIBRARIES / "libgcc_s.so.1", root / "lib")  # loaded to cancel a thread
     for elf in (root / "bin").iterdir():
-        _add_libraries(elf, root)
+        add_libraries(elf, root)
     modules = [*NETWORK_MODULES, *job.modules]
     packed = {path.name: path for path in tree.glob("usr/lib/modules/**/*.ko.xz")}
     for name in modules:

@@ -18,7 +18,7 @@ PROGRAMS = ["busybox-static", "nginx", "micropython", "iperf3", f"{CPYTHON}-mini
 LIBRARIES = """
     libc6 libc6-dev linux-libc-dev libcrypt1 libpcre2-8-0 libssl3t64 zlib1g libzstd1 libffi8
     libmbedcrypto16 libmbedtls21 libmbedx509-7 libiperf0 libsctp1 libgcc-s1 libexpat1
-    libpython3.13-minimal libpython3.13-stdlib
+    libpython3.13-minimal libpython3.13-stdlib libsqlite3-0
 """.split()
 
 

@@ -34,7 +34,9 @@ class Subject:
     reasons: list[Reason]
     files: list[str] = field(default_factory=list)
     edits: list[list[str]] = field(default_factory=list)
+    settings: str = ""  # further keys of the app in system.toml
     percent_min: int = 0
+    on_request: bool = False  # It runs only if --only names it.
 
     def kind_of(self, case: str) -> str | None:
         listed = (each for each in self.reasons if any(matches(case, p) for p in each.tests))

@@ -54,5 +54,5 @@ def stage(subject: Subject, app: Path) -> list[str]:
         shutil.copy(path, copy)
     _prepare(list(app.rglob("*.py")), subject)
     shutil.copytree(Path(__file__).parent / "board", app, dirs_exist_ok=True)
-    (app / "system.toml").write_text(SYSTEM)
+    (app / "system.toml").write_text(SYSTEM + subject.settings)
     return [".".join(path.relative_to(top.parent).with_suffix("").parts) for path in tests]

@@ -14,7 +14,8 @@ HEADING = "| file | passed | failed | not applicable | of those that apply | of 
 
 def chosen(kernel: str, pattern: str) -> list[Subject]:
     files = pattern.partition(":")[0]
-    return [each for each in subjects(kernel) if fnmatch.fnmatch(f"cpython/{each.name}", files)]
+    found = [each for each in subjects(kernel) if fnmatch.fnmatch(f"cpython/{each.name}", files)]
+    return [each for each in found if not each.on_request or files == f"cpython/{each.name}"]
 
 
 def _kind(subject: Subject, case: str, outcome: str) -> str | None:

@@ -30,6 +30,7 @@ typedef struct {
     struct lfs2_file_config config;
     struct lfs2_attr attribute;
     uint64_t modified_ns;
+    uint64_t changed_end; /* From here on, the file is as it was last committed. */
     bool replaces;  /* The disk holds an older version, which the next commit would discard. */
     bool is_full;   /* The last write or commit found no space. */
     bool keeps_old; /* A new version that did not fit must not take the place of a whole one. */
@@ -110,6 +111,7 @@ static int little_open(volume_t *volume, node_t *node, unsigned flags)
     open->replaces =
         (flags & OPEN_TRUNCATE) && lfs2_stat(fs_of(volume), node->path, &old) == 0 && old.size > 0;
     open->is_full = open->keeps_old = false;
+    open->changed_end = flags & OPEN_TRUNCATE ? UINT64_MAX : 0;
     open->modified_ns = clock_time_ns();
     open->attribute = (struct lfs2_attr){MODIFIED_ATTRIBUTE, &open->modified_ns, sizeof(uint64_t)};
     open->config = (struct lfs2_file_config){open->cache, &open->attribute, 1};
@@ -138,6 +140,40 @@ static int go_to(volume_t *volume, little_file_t *open, uint64_t place)
 }
 
 /*
+ * A write within a file starts a new copy of the rest. littlefs finishes that copy a byte at a
+ * time, and at every seek. This carries it on in large pieces and only as far as `end`, so that
+ * writes in ascending order share one copy.
+ */
+static int copy_unchanged(volume_t *volume, const node_t *node, uint64_t end)
+{
+    little_file_t *open = node->open;
+    lfs2_t *fs = fs_of(volume);
+    uint64_t place = lfs2_file_tell(fs, &open->file);
+    uint32_t state = open->file.flags & (LFS2_F_WRITING | LFS2_F_INLINE | LFS2_F_ERRED);
+    if (state != LFS2_F_WRITING || place < open->changed_end || place >= MIN(end, node->bytes)) {
+        return 0;
+    }
+    uint8_t cache[CACHE_BYTES_MAX];
+    uint8_t piece[CACHE_BYTES_MAX];
+    struct lfs2_file_config config = {.buffer = cache};
+    lfs2_file_t committed;
+    if (lfs2_file_opencfg(fs, &committed, node->path, LFS2_O_RDONLY, &config) < 0) {
+        return 0; /* littlefs copies whatever this cannot read, or reports why not. */
+    }
+    int written = 0;
+    bool has_arrived = lfs2_file_seek(fs, &committed, (lfs2_soff_t)place, LFS2_SEEK_SET) >= 0;
+    for (; has_arrived && written >= 0 && place < end; place += written) {
+        int count = lfs2_file_read(fs, &committed, piece, MIN(sizeof(piece), end - place));
+        if (count <= 0) {
+            break;
+        }
+        written = lfs2_file_write(fs, &open->file, piece, count);
+    }
+    lfs2_file_close(fs, &committed);
+    return MIN(written, 0);
+}
+
+/*
  * After any failed write littlefs commits nothing, and calls that success, until a write succeeds.
  * A lack of space leaves the open file sound, but a device's error may not.
  */
@@ -152,7 +188,7 @@ static int little_sync(volume_t *volume, node_t *node)
     if (is_broken(open) || open->keeps_old) {
         return open->is_full ? -ENOSPC : -EIO;
     }
-    int result = 0;
+    int result = copy_unchanged(volume, node, node->bytes);
     if (open->is_full && (result = go_to(volume, open, 0)) == 0) {
         result = lfs2_file_write(fs_of(volume), &open->file, "", 0); /* a write that succeeds */
     }
@@ -161,6 +197,7 @@ static int little_sync(volume_t *volume, node_t *node)
     }
     open->is_full = result == LFS2_ERR_NOSPC;
     open->replaces &= result < 0;
+    open->changed_end = result < 0 ? open->changed_end : 0;
     return errno_of(result);
 }
 
@@ -169,10 +206,19 @@ static int little_close(volume_t *volume, node_t *node)
     little_file_t *open = node->open;
     /* A writer that closes after its failed write asks for the old version, which is no failure. */
     bool gives_up = open->keeps_old && node->writers == 0;
-    int result = open->is_full && !gives_up ? little_sync(volume, node) : 0;
+    int result = open->is_full && !gives_up ? little_sync(volume, node)
+                                            : errno_of(copy_unchanged(volume, node, node->bytes));
     int closed = lfs2_file_close(fs_of(volume), &open->file);
     free(open);
     return result < 0 ? result : errno_of(closed);
+}
+
+/* littlefs commits nothing at the close of a file that has failed. */
+static void little_discard(volume_t *volume, node_t *node)
+{
+    little_file_t *open = node->open;
+    lfs2_file_close(fs_of(volume), &open->file);
+    free(open);
 }
 
 static int little_open_shortened(volume_t *volume, node_t *node, uint64_t bytes)
@@ -183,6 +229,7 @@ static int little_open_shortened(volume_t *volume, node_t *node, uint64_t bytes)
     }
     little_file_t *open = node->open;
     open->modified_ns = clock_time_ns();
+    open->changed_end = UINT64_MAX;
     result = lfs2_file_truncate(fs_of(volume), &open->file, bytes);
     open->is_full = result == LFS2_ERR_NOSPC;
     node->bytes = lfs2_file_size(fs_of(volume), &open->file);
@@ -195,8 +242,8 @@ static ssize_t little_read(volume_t *volume, node_t *node, uint64_t place, void 
     if (place >= node->bytes) {
         return 0;
     }
-    int result = go_to(volume, open, place);
-    if (result == 0) {
+    int result = copy_unchanged(volume, node, node->bytes);
+    if (result == 0 && (result = go_to(volume, open, place)) == 0) {
         result = lfs2_file_read(fs_of(volume), &open->file, data, MIN(bytes, node->bytes - place));
     }
     open->is_full |= result == LFS2_ERR_NOSPC; /* It must first finish what was being written. */
@@ -215,7 +262,9 @@ static ssize_t little_write(volume_t *volume, node_t *node, uint64_t place, cons
     }
     lfs2_t *fs = fs_of(volume);
     open->modified_ns = clock_time_ns();
-    int result = go_to(volume, open, place);
+    int result = copy_unchanged(volume, node, place < open->changed_end ? node->bytes : place);
+    open->changed_end = MAX(open->changed_end, place + bytes);
+    result = result < 0 ? result : go_to(volume, open, place);
     result = result < 0 ? result : lfs2_file_write(fs, &open->file, data, bytes);
     open->is_full = result == LFS2_ERR_NOSPC;
     /* So that a log gets no half of a record, and the space goes back to other files. */
@@ -302,6 +351,7 @@ static const volume_kind_t little_kind = {
     .write = little_write,
     .sync = little_sync,
     .open_shortened = little_open_shortened,
+    .discard = little_discard,
     .stat = little_stat,
     .list = little_list,
     .make_folder = little_make_folder,

@@ -268,6 +268,17 @@ int handle_sync(handle_t *handle)
     return handle->flags & OPEN_WRITE ? with_unreported(node, result) : result;
 }
 
+void handle_discard(handle_t *handle)
+{
+    node_t *node = handle->node;
+    if (node->open != NULL) {
+        handle->volume->kind->discard(handle->volume, node);
+        node->open = NULL;
+        node->version++;
+    }
+    wake(handle); /* for its size */
+}
+
 int volume_sync(volume_t *volume)
 {
     int result = 0;

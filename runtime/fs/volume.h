@@ -65,6 +65,8 @@ typedef struct {
     int (*sync)(volume_t *volume, node_t *node);
     /* As `open` for writing, and drops all after the first `bytes`. */
     int (*open_shortened)(volume_t *volume, node_t *node, uint64_t bytes);
+    /* As `close`, but drops all since the last sync. Only where nothing is written in place. */
+    void (*discard)(volume_t *volume, node_t *node);
     int (*stat)(volume_t *volume, const char *path, file_info_t *info);
     int (*list)(volume_t *volume, const char *path, listing_t *listing);
     int (*make_folder)(volume_t *volume, const char *path);
@@ -124,7 +126,8 @@ ssize_t handle_read(handle_t *handle, uint64_t *place, void *data, size_t bytes)
 ssize_t handle_write(handle_t *handle, uint64_t *place, const void *data, size_t bytes);
 int handle_resize(handle_t *handle, uint64_t bytes); /* Growth is by zeros. */
 int handle_sync(handle_t *handle);
-int handle_close(handle_t *handle); /* frees it, even on failure */
+void handle_discard(handle_t *handle); /* after a failed change, if the kind has `discard` */
+int handle_close(handle_t *handle);    /* frees it, even on failure */
 
 /* Reads only what is already buffered. It needs no job. */
 size_t handle_read_buffered(handle_t *handle, uint64_t *place, void *data, size_t bytes);

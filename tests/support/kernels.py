@@ -8,7 +8,7 @@ from lionpy.build.variant import choose_variant
 from lionpy.places import scratch
 from lionpy.system.board_file import load_board
 from lionpy.system.schema import DEFAULT_BOARD
-from tests.support.programs import INTERPRETERS, c_app, trusted_programs
+from tests.support.programs import INTERPRETERS, WITH_SQLITE, c_app, trusted_programs
 from tests.support.skips import missing
 
 
@@ -40,6 +40,11 @@ def _compile(kernel, board_name, apps):
 @functools.cache
 def prepare_kernel(kernel, board_name):
     _compile(kernel, board_name, INTERPRETERS)
+
+
+@functools.cache
+def prepare_sqlite(kernel, board_name):
+    _compile(kernel, board_name, [WITH_SQLITE])
 
 
 @functools.cache

@@ -10,6 +10,7 @@ from lionpy.wiring import updates
 from lionpy.wiring.apps import APP_CONFIG, INTERPRETER
 
 INTERPRETERS = [INTERPRETER, replace(INTERPRETER, libraries=(Library.NFS,))]
+WITH_SQLITE = replace(INTERPRETER, libraries=(Library.SQLITE,))
 
 
 def c_app(folder):

@@ -15,10 +15,14 @@ from lionpy.module_folders import machine_folders, module_files
 from lionpy.places import ROOT, cache
 
 VERSION_HEADER = "genhdr/mpversion.h"
+SQLITE_BINDING = ROOT / "modules/sqlite3/binding"  # only for the apps that link SQLite
 _IN_MPY_CROSS = ("floats", "syntax")  # the port's folders that the compiler needs
 
 
-def _add_generated_headers(plan: NinjaFile, sources: list[Path], flags: list[str]) -> list[str]:
+def _add_generated_headers(
+    plan: NinjaFile, sources: list[Path], flags: list[str], verbatim: Sequence[Path] = ()
+) -> list[str]:
+    """`verbatim` is searched as it stands, so the headers that it includes need not be there."""
     top = source("micropython")
     make_version: list[str | Path] = [sys.executable, top / "py/makeversionhdr.py", VERSION_HEADER]
     # With the release's date and no git, neither the day nor a repository above the cache shows.
@@ -32,6 +36,7 @@ def _add_generated_headers(plan: NinjaFile, sources: list[Path], flags: list[str
     quoted = plan.folder / "qstrdefs.c"
     plan.run([quoted], [], ["sed", 's/^Q(.*)/"&"/', top / "py/qstrdefs.h"], stdout=str(quoted))
     inputs = [preprocess(path) for path in (quoted, *sources) if not path.name.startswith("nlr")]
+    inputs += map(str, verbatim)
     script = generate_headers.__file__
     plan.run(generate_headers.HEADERS, [script, *inputs], [sys.executable, script, top, *inputs])
     return [VERSION_HEADER, *generate_headers.HEADERS]
@@ -97,7 +102,8 @@ def _upstream_sources() -> list[Path]:
 
 
 def _own_sources() -> list[Path]:
-    return sorted([*ROOT.glob("micropython-port/**/*.c"), *ROOT.glob("modules/**/*.c")])
+    found = [*ROOT.glob("micropython-port/**/*.c"), *ROOT.glob("modules/**/*.c")]
+    return sorted(path for path in found if path.parent != SQLITE_BINDING)
 
 
 def _add_vm_core(plan: NinjaFile, variant: Variant, bitcode: list[str]) -> str:
@@ -119,7 +125,8 @@ def port_flags(variant: Variant) -> list[str]:
 
 def add_headers(plan: NinjaFile, variant: Variant) -> list[str]:
     sources = [*_upstream_sources(), *_own_sources()]
-    return _add_generated_headers(plan, sources, port_flags(variant))
+    verbatim = sorted(SQLITE_BINDING.glob("*.c"))
+    return _add_generated_headers(plan, sources, port_flags(variant), verbatim)
 
 
 def add_micropython(plan: NinjaFile, variant: Variant, machine_parts: Sequence[str]) -> Parts:

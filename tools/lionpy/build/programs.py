@@ -15,6 +15,7 @@ from lionpy.build.parts import Parts, joined
 from lionpy.build.posix import add_posix
 from lionpy.build.runtime import add_nfs, add_runtime_headers
 from lionpy.build.signatures import add_signatures
+from lionpy.build.sqlite import add_sqlite
 from lionpy.build.variant import WARNINGS, Variant, hardened, hosted_variant
 from lionpy.messages import UserError
 from lionpy.places import ROOT, cache, scratch
@@ -22,6 +23,7 @@ from lionpy.system.program import Language, Library, Program, Role
 
 LIBRARIES = {
     Library.NFS: add_nfs,
+    Library.SQLITE: add_sqlite,
     Library.SIGNATURES: add_signatures,
     Library.RUNTIME_HEADERS: add_runtime_headers,
 }

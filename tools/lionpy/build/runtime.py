@@ -12,6 +12,7 @@ from lionpy.places import ROOT
 RUNTIME = ROOT / "runtime"
 LIBRARIES = ["lwip", "fatfs", "littlefs", "mbedtls", "aws-lc", "llhttp"]
 NFS_GLUE = RUNTIME / "fs/nfs"
+SQLITE_GLUE = RUNTIME / "sqlite"
 FREESTANDING = RUNTIME / "freestanding"  # what a board's C library asks of the system
 
 
@@ -36,7 +37,8 @@ def add_library(
 def add_runtime(plan: NinjaFile, variant: Variant) -> Parts:
     flags = _flags(variant)
     own_flags = [*flags, *variant.own_flags]
-    ours = sorted(p for p in RUNTIME.rglob("*.c") if p.parent not in (NFS_GLUE, FREESTANDING))
+    apart = (NFS_GLUE, SQLITE_GLUE, FREESTANDING)
+    ours = sorted(path for path in RUNTIME.rglob("*.c") if path.parent not in apart)
     on_demand = [plan.compile(path, own_flags) for path in ours]
     for name in LIBRARIES:
         on_demand += add_library(plan, variant, dependencies()[name], flags)

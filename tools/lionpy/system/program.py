@@ -27,6 +27,7 @@ class Library(Enum):
     """Code that only the programs which ask for it link."""
 
     NFS = auto()  # libnfs is under the LGPL.
+    SQLITE = auto()  # with the C of its Python module
     SIGNATURES = auto()  # SHA-256 and P-256, for a PD that has no heap
     RUNTIME_HEADERS = auto()  # for a built-in app that goes beneath the POSIX calls
 

@@ -117,6 +117,8 @@ class App(Supervised):
     """Files from elsewhere that go into the image: each a path, NAME==VERSION, or a table."""
     native: list[str] = []
     """Files or folders of C, relative to this file, with modules for the app to import."""
+    sqlite: bool | None = None
+    """Whether the app has `sqlite3`. By default it does if its code imports that."""
     gzip: list[str] = []
     """Folders of `source` whose text files get a compressed copy, for the web server."""
     env: dict[

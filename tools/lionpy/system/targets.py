@@ -1,5 +1,6 @@
 """The system behind each command: a script, a folder, the bare prompt, or a site."""
 
+import os
 import re
 from argparse import Namespace
 from collections.abc import Mapping
@@ -118,7 +119,8 @@ def code_of(app: App) -> Contents:
 
 
 def system_for_repl(request: Request) -> System:
-    return _single_app(request, {}, project=Path(), console=True)
+    sqlite = os.environ.get("LIONPY_REPL_SQLITE") != "0"
+    return _single_app(request, {}, project=Path(), console=True, sqlite=sqlite)
 
 
 def _nfs_site(url: str) -> schema.Nfs:

@@ -12,6 +12,7 @@ from lionpy.system.board import Board
 from lionpy.system.bundle import pack_bundle
 from lionpy.system.model import App
 from lionpy.system.program import Language, Library, Program, Role
+from lionpy.system.sqlite import has_sqlite
 from lionpy.system.values import KIB, MIB
 from lionpy.wiring.graph import Graph
 from lionpy.wiring.parts import Config, Domain
@@ -63,7 +64,8 @@ def _c_heap_bytes(app: App) -> int:
 
 
 def _program(app: App, board: Board) -> Program:
-    libraries = () if app.settings.nfs is None else (Library.NFS,)
+    wanted = {Library.NFS: app.settings.nfs is not None, Library.SQLITE: has_sqlite(app)}
+    libraries = tuple(library for library, is_wanted in wanted.items() if is_wanted)
     native = tuple(map(Path, app.settings.native))
     if not app.c_folder and not native:
         return replace(INTERPRETER, libraries=libraries)

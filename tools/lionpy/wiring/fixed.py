@@ -15,6 +15,7 @@ from lionpy.system.class_code import places_of
 from lionpy.system.files import is_dropping
 from lionpy.system.model import System
 from lionpy.system.pull import Pull
+from lionpy.system.sqlite import needs_sqlite
 from lionpy.system.updates import RECEIVER
 
 DIGEST_BYTES = Header("services/update/config.h").number("UPDATE_ID_BYTES")
@@ -28,6 +29,7 @@ _NOT_IN_THE_IMAGE = {
         "dependencies",
         "native",
         "roots",
+        "sqlite",
         "timezones",
     },
     schema.Network: {"forward"},
@@ -130,6 +132,7 @@ def fixed_digests(system: System) -> bytes:
     settings = [_plain(list(tables)), system.transmit_policy]
     settings += [[app.name for app in apps if app.settings.roots]]
     settings += _other_tables(system.file)
+    settings += [("sqlite", app.name) for app in apps if needs_sqlite(app)]
     native = [
         [_contents(app.shared_files[name]) for app in apps for name in sorted(app.settings.shared)],
         _sources((app.c_folder for app in apps if app.c_folder), ".c", ".h"),

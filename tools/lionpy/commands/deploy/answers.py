@@ -99,7 +99,7 @@ _WORDS = {
     ),
 }
 _DIFFERENCES = {
-    Fixed.SETTINGS: "system.toml",
+    Fixed.SETTINGS: "system.toml, or which apps use sqlite3",
     Fixed.NATIVE: "native code, shared folders or roots",
     Fixed.ADDRESSES: "its network addresses",
     Fixed.RUNTIME: "the release of lionpy",
