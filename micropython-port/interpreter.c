@@ -379,7 +379,7 @@ void app_run(void)
     random_init();
     net_init();
     trial_init();
-    if (has_updater()) {
+    if (trial_has_updater()) {
         static python_part_t closer = {.poll = reset_if_closing};
         python_register(&closer);
     }

@@ -10,14 +10,14 @@
 
 static bool is_closing;
 
-bool has_updater(void)
+bool trial_has_updater(void)
 {
     return app_config->updater != 0;
 }
 
 static trial_standing_t call_with(update_call_t call, uint64_t word)
 {
-    if (!has_updater()) {
+    if (!trial_has_updater()) {
         return (trial_standing_t){0};
     }
     pd_call(app_config->updater, call, word);
@@ -45,7 +45,7 @@ static void answer_signal(void)
 void trial_init(void)
 {
     static events_part_t part = {.signalled = answer_signal};
-    if (has_updater()) {
+    if (trial_has_updater()) {
         part.channels = UINT64_C(1) << app_config->updater;
         events_register(&part);
     }
@@ -68,7 +68,7 @@ bool trial_is_closing(void)
 
 update_verdict_t trial_roll_back(bool of_image)
 {
-    if (!has_updater()) {
+    if (!trial_has_updater()) {
         return UPDATE_NOT_GRANTED;
     }
     pd_call(app_config->updater, UPDATE_ROLL_BACK, of_image);
@@ -86,7 +86,7 @@ void trial_add_to_reason(void *reason, const char *text, size_t bytes)
 /* An updater that is restarted meanwhile ends the trial anyway, so this asks only once. */
 void trial_note_failure(const trial_reason_t *reason)
 {
-    if (!has_updater()) {
+    if (!trial_has_updater()) {
         return;
     }
     for (size_t index = 0; index < ARRAY_SIZE(reason->words); index++) {

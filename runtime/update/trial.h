@@ -15,7 +15,7 @@ typedef struct {
     size_t bytes;
 } trial_reason_t;
 
-bool has_updater(void);
+bool trial_has_updater(void);
 
 /* From then on, the updater learns on asking whether the program listens on a port. */
 void trial_init(void);

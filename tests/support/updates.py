@@ -130,7 +130,7 @@ class Shop(Board):
         return update
 
     def starts(self, word):
-        assert self.console.expect(r"starting (\w+)\s")[1].decode() == word
+        assert self.console.expect(r"\bstarting (\w+)\s")[1].decode() == word
 
     def order(self, line):
         self.word()

@@ -10,7 +10,15 @@ from lionpy.build.targets import system_for_target
 from lionpy.card.boot_key import beside
 from lionpy.card.signed_image import signed_fit
 from lionpy.commands.deploy.keys import load_key
-from lionpy.commands.deploy.update_file import ImageLabel, Label, pack_image, pack_update
+from lionpy.commands.deploy.update_file import (
+    ImageLabel,
+    Kind,
+    Label,
+    kind_of,
+    pack_image,
+    pack_update,
+    title_of,
+)
 from lionpy.messages import UserError, say
 from lionpy.system import schema, targets
 from lionpy.system.bundle import pack_bundle
@@ -40,14 +48,17 @@ def is_signed_file(target: Path) -> bool:
 
 def read_update(options: Namespace) -> bytes:
     path: Path = options.target
-    for name in ("app", "key", "out", "version", "anyway", "board", "watch", "image"):
+    for name in ("app", "key", "out", "version", "anyway", "board", "watch"):
         if getattr(options, name):
             raise UserError(f"{path} is signed already, so --{name} cannot change it")
     if path.stat().st_size > FILE_BYTES_MAX:
         raise UserError(f"{path} is larger than any update can be")
     if key_text_in(path):
         raise UserError(f"{path} is a private key; name the system's folder first, and then --key")
-    return path.read_bytes()
+    update = path.read_bytes()
+    if options.image and kind_of(update) in (Kind.APP, Kind.KEY):
+        raise UserError(f"{path} holds {title_of(update)}, and not an image")
+    return update
 
 
 def load_system(options: Namespace) -> System:
