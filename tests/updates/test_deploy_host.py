@@ -1,5 +1,6 @@
 """What `lionpy keygen` and `lionpy deploy` settle with no board, and how [updates] is wired."""
 
+import hashlib
 import socket
 import stat
 import threading
@@ -7,6 +8,7 @@ import threading
 import pytest
 
 from lionpy.build.targets import system_for_target
+from lionpy.cli import parse_arguments
 from lionpy.commands.deploy.keys import load_key, make_key
 from lionpy.commands.deploy.sending import Address, NoAnswerError, parse_boards, send_update
 from lionpy.disk.commands import create_quietly
@@ -151,6 +153,38 @@ def test_deploy_needs_updates_turned_on(tmp_path):
     write_files(tmp_path, {"system.toml": APP, "web/main.py": ""})
     done = lionpy("deploy", tmp_path, "--out", tmp_path / "update")
     assert done.returncode == 2 and "has no [updates]; `lionpy keygen" in done.stderr
+
+
+@pytest.mark.parametrize("words", ["x --image a b", "--image x a b", "x a --image b"])
+def test_an_option_may_stand_among_the_boards(words):
+    options = parse_arguments(["deploy", *words.split()])
+    assert (str(options.target), options.boards, options.image) == ("x", ["a", "b"], True)
+    with pytest.raises(SystemExit):
+        parse_arguments(["deploy", *words.split(), "--imagine"])
+
+
+@pytest.mark.long  # An RSA key takes seconds to make.
+def test_a_new_key_changes_only_its_line_and_overwrites_nothing(tmp_path):
+    toml = b'\xef\xbb\xbf[apps.web]\r\nsource = "."\r\n'
+    folder = write_files(tmp_path / "site", {"system.toml": toml, "main.py": ""})
+    path, home = folder / "system.toml", {"XDG_CONFIG_HOME": str(tmp_path)}
+    assert "no key to replace" in lionpy("keygen", folder, "--replace", env=home).stderr
+    old_key = Project.make(tmp_path, APP).key_path
+    assert lionpy("keygen", folder, env=home).returncode == 0
+    before, old = path.read_bytes(), read_system_file(path, None).updates.key
+    assert "exists" in lionpy("keygen", folder, "--replace", "--out", old_key, env=home).stderr
+    assert lionpy("keygen", folder, "--replace", env=home).returncode == 0
+    new = read_system_file(path, None).updates.key
+    lines = zip(before.split(b"\r\n"), path.read_bytes().split(b"\r\n"), strict=True)
+    assert [line[:6] for line, now in lines if line != now] == [b"key = "]
+    (update,) = (each.read_bytes() for each in tmp_path.glob("lionpy/keys/*.update"))
+    assert (update[24:32], update[64:128]) == (hashlib.sha256(old).digest()[:8], new)
+
+
+def test_rollback_is_granted_only_where_it_can_work(tmp_path):
+    write_files(tmp_path, {"system.toml": APP + "rollback = true", "web/main.py": ""})
+    with pytest.raises(UserError, match=r"(?s)system.toml:4: .*no \[updates\]"):
+        read_system_file(tmp_path / "system.toml", None)
 
 
 def test_boards_are_named_by_host_and_port():

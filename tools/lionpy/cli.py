@@ -226,7 +226,14 @@ def _project(arguments: list[str]) -> Path | None:
 def parse_arguments(arguments: list[str]) -> argparse.Namespace:
     arguments = _join_qemu_values(arguments)
     with blaming_own_classes():
-        return make_parser(_project(arguments)).parse_args(arguments)
+        parser = make_parser(_project(arguments))
+        options, rest = parser.parse_known_args(arguments)
+    # argparse ends a list at the first option, as in `deploy FOLDER --image HOST`.
+    if "boards" in options and not any(word.startswith("-") for word in rest):
+        options.boards = [*options.boards, *rest]
+    elif rest:
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    return options
 
 
 def build_arguments(arguments: list[str]) -> list[str]:
