@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import gc
 import os
 import pkgutil
 import shlex
@@ -269,6 +270,7 @@ def _run_command() -> int:
 
 
 def main() -> int:
+    gc.set_threshold(100_000)  # What a start allocates is nearly all kept.
     if "_ARGCOMPLETE" in os.environ:  # A shell asks what may come next.
         import argcomplete
 

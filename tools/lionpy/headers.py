@@ -5,13 +5,15 @@
     QUEUE.structure("struct net_ring").size_with(256)
 
 A header is read with all that it includes in quotes. It is not preprocessed, so what the tool asks
-for must not depend on an #if. Constants are cheap enough to read while a module is imported. The
-first layout that is used takes a tenth of a second.
+for must not depend on an #if. Constants are cheap enough to read while a module is imported. A
+layout takes a tenth of a second the first time that a machine meets it, and is then in the cache.
 """
 
 import ast
 import contextlib
 import functools
+import hashlib
+import io
 import os
 import re
 from collections import ChainMap
@@ -20,8 +22,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import _cffi_backend
+
 from lionpy.messages import UserError
-from lionpy.places import ROOT
+from lionpy.places import ROOT, cache, scratch
 
 _STRING_OR_COMMENT = re.compile(
     r"""(?P<string>"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|/\*.*?\*/|//[^\n]*""", re.DOTALL
@@ -169,16 +173,30 @@ class Structure:
     name: str
     _header: Header = field(compare=False, repr=False)
 
-    @functools.cached_property
-    def _ffi(self) -> Any:
-        import cffi  # slow to import
+    def _as_module(self, definitions: str) -> str:
+        """The source of a module whose `ffi` knows the layout, and that needs no parser of C."""
+        import cffi.recompiler  # slow to import
 
-        ffi = cffi.FFI()
+        ffi, source = cffi.FFI(), io.StringIO()
         try:
-            ffi.cdef("\n".join(self._header.definitions(self.name)))
+            ffi.cdef(definitions)
         except cffi.CDefError as error:
             raise UserError(f"cannot lay out {self.name} in {self.path}: {error}") from None
-        return ffi
+        cffi.recompiler.make_py_source(ffi, "layout", source)
+        return source.getvalue()
+
+    @functools.cached_property
+    def _ffi(self) -> Any:
+        definitions = "\n".join(self._header.definitions(self.name))
+        digest = hashlib.sha256(definitions.encode()).hexdigest()[:16]
+        path = cache("layouts", _cffi_backend.__version__) / f"{digest}.py"
+        if not path.exists():
+            with scratch() as work:
+                (work / path.name).write_text(self._as_module(definitions))
+                (work / path.name).rename(path)
+        names: dict[str, Any] = {}
+        exec(path.read_text(), names)
+        return names["ffi"]
 
     @property
     def size(self) -> int:

@@ -97,7 +97,7 @@ def _add_frozen_source(plan: NinjaFile) -> Path:
 
 def _upstream_sources() -> list[Path]:
     micropython = dependencies()["micropython"]
-    replaced = micropython.sources("replaced")
+    replaced = set(micropython.sources("replaced"))
     return [path for path in micropython.sources() if path not in replaced]
 
 
@@ -140,16 +140,17 @@ def add_micropython(plan: NinjaFile, variant: Variant, machine_parts: Sequence[s
     core = {*micropython.sources("core"), *ROOT.glob("micropython-port/vm/*.c")}
     if "-fsanitize=address" in variant.flags:  # lld cannot join its constructors into one object.
         core.clear()
-    objects, bitcode, private = [], [], []
+    objects, bitcode, private, own_files = [], [], [], set(ours)
     for path in (*_upstream_sources(), _add_frozen_source(plan), *ours):
-        extra = variant.own_flags if path in ours else ["-w", *by_file.get(path, [])]
+        is_ours = path in own_files
+        extra = variant.own_flags if is_ours else ["-w", *by_file.get(path, [])]
         if path.parent == plan.folder:
             extra = [*extra, f"-ffile-prefix-map={plan.folder}/="]
         if path in core:
             bitcode.append(plan.compile(path, [*flags, *extra, "-flto"], headers))
         else:
             objects.append(plan.compile(path, [*flags, *extra], headers))
-            private += objects[-1:] if path in ours else []
+            private += objects[-1:] if is_ours else []
     if bitcode:
         objects.append(_add_vm_core(plan, variant, bitcode))
     runtime = add_runtime(plan, variant)

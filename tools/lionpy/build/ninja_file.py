@@ -1,5 +1,6 @@
 """Writes a ninja file and runs it."""
 
+import functools
 import io
 import os
 import re
@@ -19,8 +20,18 @@ from lionpy.places import ROOT, as_compiled, locked
 Words = Iterable[str | Path]
 
 
-def _shell(words: Words) -> str:
+@functools.cache  # A thousand files have a few lists of flags, and every run plans them all.
+def _quoted(words: tuple[str | Path, ...]) -> str:
     return ninja_syntax.escape(shlex.join(map(as_compiled, words)))
+
+
+def _shell(words: Words) -> str:
+    return _quoted(tuple(words))
+
+
+@functools.cache
+def _as_name(path: str | Path) -> str:
+    return re.sub(r"\$(?! )", "$$", as_compiled(path))  # The writer escapes only before a space.
 
 
 class NinjaFile:
@@ -37,13 +48,10 @@ class NinjaFile:
         self._writer.rule("run", "$line", "run", restat=True)
 
     def _edge(self, rule: str, outputs: Words, inputs: Words, after: Words, **values: str) -> None:
-        def names(paths: Words) -> list[str]:
-            # The writer escapes a dollar only before a space.
-            return [re.sub(r"\$(?! )", "$$", as_compiled(path)) for path in paths]
-
-        made, edge = names(outputs), (rule, names(inputs), values)
+        made, read, later = (list(map(_as_name, each)) for each in (outputs, inputs, after))
+        edge = rule, read, values
         if made[0] not in self._planned:  # Programs have many parts in common.
-            self._writer.build(made, rule, names(inputs), None, names(after), dict(values))
+            self._writer.build(made, rule, read, None, later, dict(values))
         if self._planned.setdefault(made[0], edge) != edge:
             raise ValueError(f"{made[0]} is to be made in two ways")
 
@@ -51,8 +59,9 @@ class NinjaFile:
         self, source: Path, flags: Words, after: Words = (), rule: str = "compile", copy: str = ""
     ) -> str:
         """`copy` names a further object of a source that is also compiled with other flags."""
-        tail = source.relative_to(ROOT).parts if source.is_relative_to(ROOT) else source.parts[-2:]
-        output = f"{Path(rule, copy, *tail)}.{'o' if rule == 'compile' else 'i'}"
+        top = len(ROOT.parts)
+        tail = source.parts[top:] if source.parts[:top] == ROOT.parts else source.parts[-2:]
+        output = f"{os.path.join(rule, copy, *tail)}.{'o' if rule == 'compile' else 'i'}"
         self._edge(rule, [output], [source], after, flags=_shell(flags))
         return output
 
