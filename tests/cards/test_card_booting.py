@@ -152,7 +152,8 @@ def test_damage_to_the_kept_slot_or_the_record(built, card):
 
 def test_a_try_that_cannot_be_counted_is_not_made(built, card):
     write_record(card, state=TRIAL, tries=1)
-    with CardBoard(built, failing(card, {"event": "write_aio", "errno": 5})) as board:
+    unwritable = failing(card, {"event": "write_aio", "iotype": "write", "errno": 5})
+    with CardBoard(built, unwritable) as board:
         assert boots(board) == (0, "old")
         board.console.find("cannot be written")
 

@@ -3,6 +3,7 @@
 import functools
 import re
 import sys
+import zlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -53,9 +54,17 @@ def check_names_suit_fat(files: Mapping[str, Path]) -> None:
 
 
 def make_volume(
-    image: Path, kind: str, size: int, files: Mapping[str, Path], flags: Sequence[str] = ()
+    image: Path,
+    kind: str,
+    size: int,
+    files: Mapping[str, Path],
+    flags: Sequence[str] = (),
+    tag: str | None = None,
 ) -> None:
-    """`files` come from files_for_disk, and `flags` are for a board that may have to help."""
+    """`files` come from files_for_disk, and `flags` are for a board that may have to help.
+
+    With a `tag`, a FAT's serial number comes from that, and not from the time.
+    """
     if kind != "littlefs":
         check_names_suit_fat(files)
     if kind == "exfat" and size < EXFAT_BYTES_MIN:
@@ -67,7 +76,8 @@ def make_volume(
         talk_to_board(whole(image), "format", send, flags)
         return
     if kind == "fat":
-        run_tool("mkfs.vfat", "--invariant", *fat_layout.mkfs_options(size, files), image)
+        fixed = ["--invariant", "-i", f"{zlib.crc32(tag.encode()):08x}"] if tag else []
+        run_tool("mkfs.vfat", *fixed, *fat_layout.mkfs_options(size, files), image)
     else:
         run_tool("mkfs.exfat", image)
     if not (names := "".join(files)):
@@ -102,10 +112,11 @@ def make_partitions(
     for each, partition in zip(wanted, placed, strict=True):
         if each.kind:
             with scratch() as folder:
+                volume, own_tag = folder / "volume", f"{tag} {each.number}"
                 try:
-                    make_volume(folder / "volume", each.kind, each.bytes, each.files, flags)
+                    make_volume(volume, each.kind, each.bytes, each.files, flags, own_tag)
                 except UserError as error:
                     where = f"partition {each.number}, of {format_size(each.bytes)}"
                     raise UserError(f"{where}: {error}") from None
-                sparse.copy_into(folder / "volume", file, partition.start)
+                sparse.copy_into(volume, file, partition.start)
     return placed
