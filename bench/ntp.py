@@ -10,9 +10,9 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from bench.time_servers import Chrony, ScriptedServer
 from lionpy.places import scratch
 from lionpy.testing.board import Board
-from tests.support.time_servers import Chrony, ScriptedServer
 
 PROBES = 30
 READINGS = 20

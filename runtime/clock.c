@@ -38,6 +38,9 @@ static uint64_t time_at_ns(uint64_t counter_ns)
 {
     /* The counters of two cores may differ a little. */
     uint64_t span_ns = counter_ns - MIN(course.counter_ns, counter_ns);
+    if (!course.is_steered && course.rate_ppb == 0) { /* A web server asks for each request. */
+        return course.time_ns + span_ns;
+    }
     uint64_t slewed_ns = MIN(span_ns, course.slew_ns);
     return course.time_ns + stretched_ns(slewed_ns, (int64_t)course.rate_ppb + course.slew_ppb) +
            stretched_ns(span_ns - slewed_ns, course.rate_ppb);

@@ -4,7 +4,7 @@
 #include "py/mphal.h"
 #include "py/runtime.h"
 
-#include "micropython-port/calendar.h"
+#include "micropython-port/builtin/calendar.h"
 
 static mp_obj_t mp_time_time_get(void)
 {

@@ -5,7 +5,7 @@
 #include "modules/machine/machine.h"
 
 #include "lib/timer.h"
-#include "micropython-port/calendar.h"
+#include "micropython-port/builtin/calendar.h"
 #include "runtime/clock.h"
 
 #define MEMORY_BYTES_MAX 2048 /* as on an ESP32 */

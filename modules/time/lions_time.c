@@ -1,22 +1,8 @@
-/* `_lions_time`: what time zones and NTP need of the calendar, the bundle and the clock. */
+/* `_lions_time`: what local time and NTP need of the calendar and the clock. */
 #include "micropython-port/module.h"
 
-#include "lib/bundle.h"
-#include "micropython-port/calendar.h"
+#include "micropython-port/builtin/calendar.h"
 #include "runtime/clock.h"
-
-/* The entry of the bundle that has the app's time zones. docs/reference/formats.md describes it. */
-#define ZONES_ENTRY "//zones"
-
-static mp_obj_t time_zones(void)
-{
-    const bundle_entry_t *entry = bundle_find(ZONES_ENTRY, sizeof(ZONES_ENTRY) - 1);
-    if (entry == NULL) {
-        return mp_const_empty_bytes;
-    }
-    return mp_obj_new_memoryview('B', entry->data_bytes, (void *)bundle_at(entry->data_offset));
-}
-static MP_DEFINE_CONST_FUN_OBJ_0(time_zones_obj, time_zones);
 
 static mp_obj_t time_may_be_local(void)
 {
@@ -53,7 +39,6 @@ static const mp_rom_map_elem_t time_globals_table[] = {
     {MP_ROM_QSTR(MP_QSTR_reading), MP_ROM_PTR(&time_reading_obj)},
     {MP_ROM_QSTR(MP_QSTR_steer), MP_ROM_PTR(&time_steer_obj)},
     {MP_ROM_QSTR(MP_QSTR_timegm), MP_ROM_PTR(&time_timegm_obj)},
-    {MP_ROM_QSTR(MP_QSTR_zones), MP_ROM_PTR(&time_zones_obj)},
 };
 static MP_DEFINE_CONST_DICT(time_globals, time_globals_table);
 

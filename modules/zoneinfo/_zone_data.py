@@ -3,7 +3,7 @@
 import io
 import struct
 
-from _lions_time import zones
+from _lions_zones import zones
 
 ADVICE = 'an app carries only the zones that "timezones" and TZ name in its system.toml'
 _LENGTH_BYTES = 4

@@ -212,6 +212,7 @@ def test_only_a_harmless_request_is_repeated_when_a_kept_connection_ends(board):
         assert board.finish().split() == ["None", "None", "ServerDisconnectedError"]
 
 
+@pytest.mark.long
 def test_an_apps_own_aiohttp_or_requests_comes_first(script):
     files = {"lib/requests/__init__.py": "own = 1", "lib/aiohttp_ws.py": ""}
     code = "import requests, aiohttp; print(requests.own, aiohttp.ClientSession().closed)\n"

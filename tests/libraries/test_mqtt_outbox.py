@@ -145,6 +145,13 @@ def test_it_is_a_queue_whatever_is_cancelled_torn_or_reopened(board):
     """)
 
 
+def test_a_file_that_a_power_cut_left_empty(board, broker):
+    board.execute("import os; os.mkdir('/box'); open('/box/00000005.msg', 'w').close()")
+    body = "await client.publish('q', 'x' * 300, 1); await client.flush()"
+    board.execute(program(broker.port, body, "'/box', 1024"))
+    assert received(broker) == ["x" * 300]
+
+
 def test_a_corrupt_file_costs_only_its_own_rest(board, broker):
     body = "for n in range(18): await client.publish('q', f'{n:08}', 1)"  # six to a file
     board.execute(program(unused_port(), body, "'/box', 1024"))
@@ -154,6 +161,7 @@ def test_a_corrupt_file_costs_only_its_own_rest(board, broker):
     assert list(map(int, received(broker))) == [*range(8), *range(12, 18)]
 
 
+@pytest.mark.long
 def test_a_full_disk_raises_and_loses_nothing(board, broker):
     body = """
         import errno, os

@@ -4,11 +4,13 @@ import time
 
 import pytest
 
+from bench.time_servers import Chrony, ScriptedServer, answer_to, chronyd
+from lionpy.messages import UserError
 from tests.support.harness import PATIENCE_S, Run, write_files
 from tests.support.local_servers import HOST, ask_ntp, failure_of
 from tests.support.seeds import seed_for
+from tests.support.skips import missing
 from tests.support.tiers import rounds
-from tests.support.time_servers import Chrony, ScriptedServer, answer_to
 
 S = 10**9
 ERA_END_NS = (2**32 - 2_208_988_800) * S  # in 2036
@@ -20,6 +22,14 @@ def board(board):
     board.execute("import machine; machine.RTC().datetime((2001, 1, 1, 0, 0, 0, 0, 0))")
     board.execute("import asyncio, time, _lions_time; from lions import ntp, timer")
     return board
+
+
+@pytest.fixture
+def has_chrony():
+    try:
+        chronyd()
+    except UserError as error:
+        missing(str(error))
 
 
 def keeper(*ports, options=""):
@@ -76,7 +86,7 @@ def test_a_server_that_held_the_request_for_longer_than_it_was_away(board):
     assert "contradict" in printed and board.value("time.gmtime()[0]") == 2001
 
 
-def test_chrony_gives_its_time(board, tmp_path):
+def test_chrony_gives_its_time(has_chrony, board, tmp_path):
     with Chrony(tmp_path) as chrony:
         board.execute(f"clock = {keeper(chrony.port)}")
         board.execute(until("True"))
@@ -86,7 +96,7 @@ def test_chrony_gives_its_time(board, tmp_path):
 
 
 @pytest.mark.long
-def test_chrony_with_no_source_is_not_believed(board, tmp_path):
+def test_chrony_with_no_source_is_not_believed(has_chrony, board, tmp_path):
     with Chrony(tmp_path, "") as chrony:
         settings = HOST, chrony.port, PATIENCE_S
         board.execute(f"import ntptime; ntptime.host, ntptime.port, ntptime.timeout = {settings}")

@@ -1,6 +1,7 @@
 """jwt with key pairs, against OpenSSL by way of `cryptography`; and pbkdf2_hmac."""
 
 import base64
+import hashlib
 import hmac
 import json
 from datetime import datetime
@@ -155,6 +156,13 @@ def test_no_altered_token_passes(board, algorithm):
     """)
 
 
+def test_pbkdf2_gives_cpythons_key(board):
+    call = "hashlib.pbkdf2_hmac('sha256', b'password', b'salt', 100, dklen=40)"
+    board.execute("import hashlib")
+    assert board.value(call) == eval(call, {"hashlib": hashlib})
+
+
+@pytest.mark.long
 def test_pbkdf2_agrees_with_cpython(script):
     chance = seeded("pbkdf2")
     cases = [

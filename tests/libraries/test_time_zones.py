@@ -41,8 +41,7 @@ def compute(name, seconds):
         os.environ["TZ"] = name
         time.tzset()
     local, moment = time.localtime(seconds), datetime.fromtimestamp(seconds)
-    record = logging.LogRecord("a", 20, "", 1, "", (), None)
-    record.created = seconds
+    record = type("Record", (), {"created": seconds})
     wall = [moment.replace(hour=2, minute=15, fold=fold) for fold in (0, 1)]
     return (
         local[:8], local.tm_isdst, int(time.mktime(local)), time.ctime(seconds),
@@ -141,6 +140,7 @@ def test_only_local_time_follows_tz_and_a_bad_one_changes_nothing(board):
     assert board.value("time.localtime()[3], time.timezone") == (3, 0)
 
 
+@pytest.mark.long
 def test_an_app_has_the_zones_that_its_file_names(kernel, tmp_path):
     system = '[apps.a]\nsource = "a"\nenv = { TZ = "Asia/Tokyo" }\ntimezones = ["Europe/L*n"]'
     main = "import time\nprint(time.ctime(0))\nimport zoneinfo\n"

@@ -134,6 +134,7 @@ class Outbox:
                 if found := bodies[skipped:]:
                     self._place = (first, self._head + len(found), offset + _span(bodies))
                     return self._head, [_message(body) for body in found]
+                self._may_append = False
                 self._drop_to(end, "its file is corrupt")
             return self._head, []
 
@@ -188,8 +189,11 @@ class Outbox:
             first, size = segments[-1]
             bodies = _bodies(await self._read(self._path(first)), size)
             self._head, end = max(self._head, segments[0][0]), first + len(bodies)
-            self._may_append = _span(bodies) == size and end >= self._head
-            if not (bodies or self._may_append):  # The next file would have its name.
+            is_whole = _span(bodies) == size
+            self._may_append = is_whole and end > first and end >= self._head
+            if not is_whole:
+                self.complaints.once("its last file ends in a message that is cut short or corrupt")
+            if not bodies:  # The next file would have its name.
                 await fs.remove(self._path(segments.pop()[0]))
         self._segments, self._end = segments, max(end, self._head)
         self._place = (-1, -1, 0)

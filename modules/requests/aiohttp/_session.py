@@ -50,7 +50,7 @@ class Pending:
         self._sending = sending
 
     def __await__(self) -> "Generator[Any, None, ClientResponse]":
-        return self._sending  # type: ignore[no-any-return]
+        return (yield from self._sending)  # type: ignore[no-any-return]
 
     __iter__ = __await__  # which is what MicroPython's `await` calls
 

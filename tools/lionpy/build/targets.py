@@ -8,7 +8,7 @@ from lionpy.build.zones import with_zones
 from lionpy.messages import say
 from lionpy.system.bundle import Stamped, release_time_s
 from lionpy.system.model import App, Files, System
-from lionpy.system.targets import Contents, Request, code_of, read_site, read_target
+from lionpy.system.targets import Contents, Request, code_of, read_repl, read_site, read_target
 
 
 def _ready(app: App, request: Request) -> App:
@@ -31,6 +31,10 @@ def _for_image(system: System, request: Request) -> System:
 
 def system_for_target(target: Path, request: Request) -> System:
     return _for_image(read_target(target, request), request)
+
+
+def system_for_repl(request: Request) -> System:
+    return _for_image(read_repl(request), request)
 
 
 def system_for_site(

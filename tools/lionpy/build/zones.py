@@ -12,8 +12,8 @@ from lionpy.headers import Header
 from lionpy.system.model import App, System
 from lionpy.system.problems import Place, Problem, nearest
 
-ZONES = Header("modules/time/lions_time.c").text("ZONES_ENTRY")
-LOCAL_TIME = Header("micropython-port/calendar.c").text("LOCAL_TIME_ENTRY")
+ZONES = Header("modules/zoneinfo/lions_zones.c").text("ZONES_ENTRY")
+LOCAL_TIME = Header("micropython-port/builtin/calendar.c").text("LOCAL_TIME_ENTRY")
 
 _NAME = r"(?:[A-Za-z]{3,}|<[A-Za-z0-9+-]{3,}>)"
 _MINUTES = r"(?::[0-5]\d){0,2}"

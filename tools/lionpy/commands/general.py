@@ -7,7 +7,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from lionpy.build.sdk import install_sdk
-from lionpy.build.targets import system_for_site, system_for_target
+from lionpy.build.targets import system_for_repl, system_for_site, system_for_target
 from lionpy.image.assemble import IMAGE_FILE, assemble
 from lionpy.messages import UserError, say
 from lionpy.places import SYSTEM_FILE, scratch
@@ -30,7 +30,7 @@ def run(options: Namespace) -> int:
 
 
 def repl(options: Namespace) -> int:
-    return boot(lambda: targets.system_for_repl(_request(options)), options)
+    return boot(lambda: system_for_repl(_request(options)), options)
 
 
 def serve(options: Namespace) -> int:

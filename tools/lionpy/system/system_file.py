@@ -30,7 +30,7 @@ from lionpy.system.update_checks import check_updates, with_updates
 from lionpy.system.values import format_size
 
 APPS_MAX = Header("lib/config.h").number("CLIENTS_MAX")
-PYTHON_ONLY = {"env", "gzip", "sqlite", "repl_timeout"}
+PYTHON_ONLY = {"env", "gzip", "sqlite", "timezones", "repl_timeout"}
 ENVIRONMENT = Header("modules/fs/lions_fs.c").text("ENVIRONMENT_ENTRY")
 
 

@@ -118,7 +118,7 @@ def code_of(app: App) -> Contents:
     }
 
 
-def system_for_repl(request: Request) -> System:
+def read_repl(request: Request) -> System:
     sqlite = os.environ.get("LIONPY_REPL_SQLITE") != "0"
     return _single_app(request, {}, project=Path(), console=True, sqlite=sqlite)
 

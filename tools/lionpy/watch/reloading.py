@@ -38,7 +38,9 @@ def _fixed_at_boot(system: System) -> dict[str, object]:
     fixed: dict[str, object] = {
         "system.toml": (
             {
-                app.name: app.settings.model_dump(exclude={"dependencies", "env", "exclude"})
+                app.name: app.settings.model_dump(
+                    exclude={"dependencies", "env", "exclude", "timezones"}
+                )
                 for app in system.apps
             },
             (system.board.name, system.channels, system.services, system.transmit_policy),

@@ -1,4 +1,4 @@
-#include "micropython-port/calendar.h"
+#include "micropython-port/builtin/calendar.h"
 
 #include <time.h>
 

@@ -1,4 +1,4 @@
-/* Between seconds and dates. Local time is UTC, unless TZ is set: see modules/zoneinfo/. */
+/* Seconds and dates. Local time is UTC unless TZ is set: see modules/time/_local_time.py. */
 #pragma once
 
 #include "py/obj.h"
