@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import re
+import shutil
 import socket
 import ssl
 import struct
@@ -59,6 +60,7 @@ def test_status_shows_each_app_and_each_board_that_is_away(board, alice, tmp_pat
     assert rows[4:] == [[away, "unreachable: Connection refused"]]
 
 
+@long
 def test_a_shell_interrupts_a_program_that_runs_again_when_it_is_left(board, alice):
     with restarting_web(board), alice.start("shell", "--app", "web", board.host) as shell:
         shell.messages.expect("this is web")
@@ -72,6 +74,8 @@ def test_a_shell_interrupts_a_program_that_runs_again_when_it_is_left(board, ali
     assert b"alice opened a shell on web, from 10.0.2.2\n" in lines
     assert b"alice left the shell on web, having typed at it\n" in lines
     assert b"heard" not in lines
+    lines = alice.lionpy("logs", "--no-follow", "--app", "web", board.host).stdout
+    assert b"web: A VISITOR\n" in lines and b"upper" not in lines
 
 
 def test_without_an_operators_key_nothing_is_said(board, update_key, tmp_path):
@@ -118,13 +122,6 @@ def test_openssl_is_served_with_the_key_and_only_so(board, alice, update_key, tm
     other = _for_openssl(update_key[1], tmp_path)
     assert _s_client(board, ask, *other) == b""
     assert _s_client(board, ask, *other, "-cert_chain", tmp_path / "hers.pem") == b""
-
-
-@long
-def test_the_operators_key_installs_nothing(board, alice, project):
-    key = alice.folder / "lionpy/operator.key"
-    done = lionpy("deploy", project, f"127.0.0.1:{board.port(7100)}", "--key", key)
-    assert done.returncode == 2 and alice.app(board, "web")["version"] == 0
 
 
 def client_hello():
@@ -331,3 +328,20 @@ def test_the_program_runs_again_after_an_operator_has_vanished(board, alice):
         while b">>> " not in client.until(wire.OUTPUT):
             pass
     tell_web(board, "served")
+
+
+@long
+def test_status_shows_an_update_which_only_the_other_key_can_sign(
+    board, alice, project, update_key, tmp_path
+):
+    """It comes last, since it changes the board."""
+    copy = shutil.copytree(project, tmp_path / "project")
+    with (copy / "web/main.py").open("a") as program:
+        program.write("# changed\n")
+    deploy = ["deploy", copy, f"127.0.0.1:{board.port(7100)}", "--app", "web", "--version", 77]
+    assert lionpy(*deploy, "--key", alice.folder / "lionpy/operator.key").returncode == 2
+    assert lionpy(*deploy, "--key", update_key[1]).returncode == 0
+    report = alice.status(board)
+    web, _, vault = report["apps"]
+    assert (web["version"], web["on_trial"], vault["version"]) == (77, False, 0)
+    assert 0 < web["uptime"] < vault["uptime"] <= report["uptime"]

@@ -53,6 +53,17 @@ def test_keygen_writes_the_table_and_adds_each_further_operator(tmp_path, settin
     assert "notes.txt" not in read_system_file(path, None).apps[0].files
 
 
+@pytest.mark.parametrize("order", [([], ["--operator"]), (["--operator"], [])])
+@pytest.mark.long
+def test_the_two_keygens_share_one_disk_in_either_order(tmp_path, order):
+    folder = write_files(tmp_path / "project", {"system.toml": APP, "main.py": ""})
+    for options in order:
+        assert lionpy("keygen", folder, *options).returncode == 0
+    file = read_system_file(folder / "system.toml", None).file
+    disks = {(table.disk.device, table.disk.partition) for table in (file.updates, file.operator)}
+    assert disks == {(1, 1), (1, 2)}
+
+
 def test_the_key_for_updates_is_no_operators(project, update_key, tmp_path):
     before = (project / "system.toml").read_text()
     disguised = tmp_path / "disguised"
@@ -205,6 +216,7 @@ def test_whatever_a_board_sends_is_shown_harmlessly_or_refused(capfd):
     assert tables > 5 and _is_harmless(capfd.readouterr().out)
 
 
+@pytest.mark.filterwarnings("ignore:Parsed a")
 def test_a_mangled_certificate_has_a_fingerprint_or_is_refused(alice):
     generator, refusals = seeded("certificates"), 0
     whole = ssl.PEM_cert_to_DER_cert(_certificate(alice.key).decode())
