@@ -19,9 +19,9 @@ FW_CFG_FILE = Header("drivers/identity/fw_cfg.c").text("FILE_NAME")
 OCOTP = Header("drivers/identity/imx_ocotp.c")
 
 
-def _fuse_bits(text: str) -> int:
-    """The chip has room for 64 bits, so any other text is stood for by a digest of it."""
-    if re.fullmatch(r"[0-9A-Fa-f]{16}", text):
+def _fuse_bits(text: str, digits_max: int) -> int:
+    """Text that is not a number which the fuses could hold is stood for by a digest of it."""
+    if re.fullmatch(r"([0-9A-Fa-f]{16})+", text) and len(text) <= digits_max:
         return int(text, 16)
     return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8])
 
@@ -32,10 +32,12 @@ def qemu_arguments(board: Board, text: str) -> list[str]:
         return ["-fw_cfg", f"name={FW_CFG_FILE},string={text.replace(',', ',,')}"]
     if not device or (page := Fuses.of(device).qemu_ram) is None:
         raise UserError(f"--serial-number: QEMU has no place for one on {board.name}")
-    high, low = divmod(_fuse_bits(text), 2**32)
-    arguments = []
-    for name, word in (("ID_LOW", low), ("ID_HIGH", high)):
-        address = page + device.span.start % PAGE_BYTES + OCOTP.number(name)
+    halves = [0, upper] if (upper := device.settings.get("upper_half")) else [0]
+    offsets = [half + OCOTP.number(name) for half in halves for name in ("ID_LOW", "ID_HIGH")]
+    bits, arguments = _fuse_bits(text, 8 * len(offsets)), []
+    for offset in offsets:
+        bits, word = divmod(bits, 2**32)
+        address = page + device.span.start % PAGE_BYTES + offset
         arguments += ["-device", f"loader,addr={address:#x},data={word:#x},data-len=4"]
     return arguments
 

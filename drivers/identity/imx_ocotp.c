@@ -1,6 +1,6 @@
 /*
- * The i.MX 8M's unique ID: 64 bits that the factory has burnt. They are written as Linux and U-Boot
- * write them, in 16 hexadecimal digits.
+ * The i.MX 8M's unique ID, which the factory has burnt, in hexadecimal: 64 bits on the 8M Quad, and
+ * 128 on the 8M Plus.
  *
  * Maps:   the page of the fuses' shadow registers, read-only, so it can burn none.
  * Trusts: the device. No client.
@@ -9,7 +9,7 @@
 #include "drivers/registers.h"
 #include "lib/soc.h"
 
-#define DIGITS 16
+#define DIGITS 16 /* of each half */
 
 /* The board's file gives the address of the first. */
 enum {
@@ -17,12 +17,28 @@ enum {
     ID_HIGH = 0x10,
 };
 
+static uint64_t read_half(uintptr_t offset)
+{
+    uint64_t high = read_register(offset + ID_HIGH);
+    return high << 32 | read_register(offset + ID_LOW);
+}
+
+static void write_half(char *text, uint64_t half)
+{
+    for (unsigned digit = 0; digit < DIGITS; digit++) {
+        text[digit] = "0123456789ABCDEF"[half >> 4 * (DIGITS - 1 - digit) & 0xf];
+    }
+}
+
 static void read_serial_number(char text[IDENTITY_SERIAL_BYTES])
 {
     soc_prepare(config->soc);
-    uint64_t high = read_register(ID_HIGH);
-    uint64_t id = high << 32 | read_register(ID_LOW);
-    for (unsigned digit = 0; id != 0 && digit < DIGITS; digit++) {
-        text[digit] = "0123456789ABCDEF"[id >> 4 * (DIGITS - 1 - digit) & 0xf];
+    uint64_t lower = read_half(0);
+    uint64_t upper = config->upper_half != 0 ? read_half(config->upper_half) : 0;
+    if (upper != 0) {
+        write_half(text, upper);
+        write_half(text + DIGITS, lower);
+    } else if (lower != 0) {
+        write_half(text, lower);
     }
 }
