@@ -33,8 +33,9 @@ void require_entropy(const char *user)
         vstr_t why;
         vstr_init(&why, 128);
         vstr_printf(&why,
-                    "%s needs an entropy device: the board has none, or system.toml says "
-                    "entropy = false; lions.entropy can use a seed file",
+                    "%s needs an entropy device: the board has none and its timing fails the "
+                    "health tests, or system.toml says entropy = false; lions.entropy can use a "
+                    "seed file",
                     user);
         raise_with_cause(ENODEV, vstr_null_terminated_str(&why));
     }

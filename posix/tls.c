@@ -191,8 +191,8 @@ static void open_client(client_t *client, net_socket_t *socket, const char *serv
     }
     if (!random_is_secret()) {
         fail(client, ENODEV,
-             "TLS needs an entropy device: the board has none, or system.toml says "
-             "entropy = false");
+             "TLS needs an entropy device: the board has none and its timing fails the health "
+             "tests, or system.toml says entropy = false");
         return;
     }
     client->roots = (tls_roots_t){app_config->roots.start, app_config->roots.bytes};

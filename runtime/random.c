@@ -5,6 +5,7 @@
  */
 #include "runtime/random.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <string.h>
 
@@ -25,7 +26,8 @@ static mbedtls_ctr_drbg_context generator;
 static uint8_t batch[BATCH_BYTES];
 static size_t unread_bytes;
 static unsigned batches_since_seed;
-static bool has_apps_seed;
+static bool has_added_seed;
+static bool has_tried_jitter;
 
 static bool has_device(void)
 {
@@ -82,12 +84,27 @@ void random_add_seed(const uint8_t seed[RANDOM_SEED_BYTES])
     int result = mbedtls_ctr_drbg_update(&generator, seed, RANDOM_SEED_BYTES);
     PD_REQUIRE(result == 0);
     unread_bytes = 0; /* They came from the old key. */
-    has_apps_seed = true;
+    has_added_seed = true;
+}
+
+/* Only once: a bad source that was tried often enough would pass the tests by chance. */
+static void add_jitter(void)
+{
+    uint8_t seed[RANDOM_SEED_BYTES];
+    int result = random_gather_jitter(seed);
+    has_tried_jitter = result != -ENOMEM;
+    if (result == 0) {
+        random_add_seed(seed);
+    }
+    mbedtls_platform_zeroize(seed, sizeof(seed));
 }
 
 bool random_is_secret(void)
 {
-    return has_device() || has_apps_seed;
+    if (random_gather_jitter != NULL && !has_tried_jitter) {
+        add_jitter();
+    }
+    return has_device() || has_added_seed;
 }
 
 void random_fill(void *buffer, size_t bytes)

@@ -43,6 +43,7 @@ True
 
 # Where each module, or package of modules, is explained.
 TOPICS = {
+    "lions.addresses": "[Kept addresses](../guides/identity.md#keeping-addresses)",
     "lions.block": "[Raw blocks](../guides/storage.md#raw-blocks-and-mounting-by-hand)",
     "lions.channel": "[Channels](../guides/many-apps.md#channels)",
     "lions.display": "[The display](../guides/devices.md#the-display)",
@@ -56,6 +57,7 @@ TOPICS = {
     "lions.journal": "[The journal](../guides/journal.md)",
     "lions.net": "[Counters](sockets.md#counters-and-raw-frames)",
     "lions.ntp": "[Keeping the clock in step](time.md#keeping-the-clock-in-step)",
+    "lions.settings": "[Settings and secrets](../guides/identity.md#settings-and-secrets)",
     "lions.system": "[Several apps](../guides/many-apps.md#watching-and-controlling-the-system)",
     "lions.update": "[Updating boards](../guides/deploy.md)",
 }

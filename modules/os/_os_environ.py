@@ -1,10 +1,15 @@
-"""The environment. It starts as `env` of the system file, and no other app shares it."""
+"""The environment. It starts from `env` and `env_file` of the system file, and is not shared."""
 
 import _lions_fs
+import _lions_settings
 
 environ: dict[str, str] = dict(
     each.split("=", 1) for each in _lions_fs.environment().split("\0") if each
 )
+if _path := _lions_settings.env_file():
+    from _settings_file import read
+
+    environ.update(read(_path))
 
 
 def _checked(text: object) -> str:

@@ -33,6 +33,18 @@ const uint8_t *lions_unique_id(void);
 /* Waits until the peer has acknowledged all that was written. Returns 0, or -1 with errno. */
 int lions_tcp_drain(int descriptor, uint32_t timeout_ms);
 
+/*
+ * A setting from the app's `env_file`, which is read once. Without one it is NULL, and errno is
+ * ENOENT if there is no such setting or file, or EINVAL if the file is malformed.
+ */
+const char *lions_setting(const char *name);
+
+/*
+ * Makes `text` the whole of the app's `address_file`, and uses its addresses. Returns 0, or -1 with
+ * errno: EINVAL if it is malformed, or EPERM if it sets what the app may not.
+ */
+int lions_set_addresses(const char *text);
+
 /* The contents of a file of the app's folder, or NULL. */
 const void *lions_file(const char *path, size_t *bytes);
 

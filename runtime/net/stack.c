@@ -6,6 +6,7 @@
 #include "lwip/dns.h"
 #include "lwip/etharp.h"
 #include "lwip/init.h"
+#include "lwip/prot/dhcp.h"
 #include "lwip/sys.h"
 #include "lwip/timeouts.h"
 
@@ -100,8 +101,39 @@ static events_part_t part = {
     .fall_asleep = ethernet_flush_on_waiting,
 };
 
+net_addresses_t net_configured_addresses(void)
+{
+    net_addresses_t addresses;
+    memcpy(addresses.address, config->address, sizeof(addresses.address));
+    memcpy(addresses.netmask, config->netmask, sizeof(addresses.netmask));
+    memcpy(addresses.gateway, config->gateway, sizeof(addresses.gateway));
+    memcpy(addresses.dns, config->dns, sizeof(addresses.dns));
+    return addresses;
+}
+
+void net_use_addresses(const net_addresses_t *addresses)
+{
+    ip4_addr_t address = address_of(addresses->address);
+    bool wants_dhcp = ip4_addr_isany_val(address);
+    if (!started || (wants_dhcp && dhcp.state != DHCP_STATE_OFF)) {
+        return;
+    }
+    dhcp_release_and_stop(&ethernet_netif);
+    ip4_addr_t netmask = address_of(addresses->netmask);
+    ip4_addr_t gateway = address_of(addresses->gateway);
+    ip_addr_t name_server;
+    ip_addr_copy_from_ip4(name_server, address_of(addresses->dns));
+    netif_set_addr(&ethernet_netif, &address, &netmask, &gateway);
+    dns_setserver(0, &name_server);
+    if (wants_dhcp) {
+        dhcp_start(&ethernet_netif);
+    }
+}
+
 void net_init(void)
 {
+    net_addresses_t first =
+        net_first_addresses != NULL ? net_first_addresses() : net_configured_addresses();
     if (!config->granted) {
         return;
     }
@@ -112,19 +144,9 @@ void net_init(void)
     netif_set_hostname(&ethernet_netif, identity_get()->hostname);
     netif_set_up(&ethernet_netif);
     netif_set_status_callback(&ethernet_netif, report_address);
-    ip4_addr_t address = address_of(config->address);
-    if (ip4_addr_isany_val(address)) {
-        dhcp_start(&ethernet_netif);
-    } else {
-        ip4_addr_t netmask = address_of(config->netmask);
-        ip4_addr_t gateway = address_of(config->gateway);
-        ip_addr_t name_server;
-        ip_addr_copy_from_ip4(name_server, address_of(config->dns));
-        netif_set_addr(&ethernet_netif, &address, &netmask, &gateway);
-        dns_setserver(0, &name_server);
-    }
     events_register(&part);
     started = true;
+    net_use_addresses(&first);
 }
 
 bool net_has_address(void)

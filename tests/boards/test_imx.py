@@ -48,11 +48,10 @@ def test_a_card_that_is_pulled_out_is_an_error_until_it_is_back(evk):
         assert evk.value("errno_of(block.Device().verify, 0, 8)") == failure
 
 
-def test_a_seed_file_stands_in_for_an_entropy_device(evk):
+def test_a_seed_file_is_replaced_as_it_is_used(evk):
     evk.execute("from lions import entropy; put('/card/seed', b'short')")
     assert evk.value("failure_of(entropy.use_seed_file, '/card/seed')") == "ValueError"
     assert evk.value("failure_of(entropy.use_seed_file, '/card/none')") == "ENOENT"
-    assert evk.value("failure_of(os.urandom, 1)") == "ENODEV"
     evk.execute(f"put('/card/seed', {SEED}); entropy.use_seed_file('/card/seed')")
     drawn, kept = evk.value("os.urandom(32), get('/card/seed')")
     assert len({drawn, kept, SEED}) == 3
@@ -60,7 +59,7 @@ def test_a_seed_file_stands_in_for_an_entropy_device(evk):
     assert evk.value("failure_of(lambda: __import__('ssl').SSLContext(0))") is None
 
 
-def test_with_no_card_no_cable_and_no_entropy_the_app_runs(kernel, tmp_path):
+def test_with_no_card_no_cable_and_no_entropy_device_the_app_runs(kernel, tmp_path):
     code = "print(failure_of(lambda: fs.mount(block.Device(), '/x')), failure_of(os.urandom, 1))"
     write_files(tmp_path, {"script.py": FAILURE_OF + ERRNO_OF + code})
     monitor = Monitor()
@@ -68,7 +67,7 @@ def test_with_no_card_no_cable_and_no_entropy_the_app_runs(kernel, tmp_path):
     with Bench("run", tmp_path / "script.py", *kernel, *EVK, *options) as run:
         monitor.ask("set_link", name="net", up=False)
         monitor.ask("cont")
-        assert run.console.text_at_end() == "ENODEV ENODEV\n"
+        assert run.console.text_at_end() == "ENODEV None\n"
         run.messages.find("could not mount /disk: there is no SD card")
 
 

@@ -95,8 +95,7 @@ def test_a_console_and_a_timer_are_enough_for_the_prompt(zcu102, project):
         for delay_ms in (1, 30, 700):
             slept_ms = run.value(f"-now() + (time.sleep_ms({delay_ms}) or now())")
             assert delay_ms <= slept_ms < delay_ms + 5000
-        run.begin("import ssl; ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)")
-        run.console.expect("TLS needs an entropy device")
+        run.execute("import ssl; ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)")  # by jitterentropy
 
 
 @pytest.mark.long

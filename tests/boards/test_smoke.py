@@ -43,8 +43,7 @@ def test_an_app_in_c_uses_its_devices_and_is_restarted_after_a_fault(kernel, tar
     grants = "network = true" if target.instances("network") else ""
     with boot_probe(tmp_path, kernel, target, grants) as probe:
         assert int(probe.ask("sleep", 2000)) >= 2000
-        if target.instances("entropy"):
-            assert probe.ask("draw") != probe.ask("draw")
+        assert probe.ask("draw") != probe.ask("draw")
         if target.instances("network"):
             check_the_network(probe)
         assert probe.ask("turns") != "0"

@@ -1,4 +1,4 @@
-"""For a board with no entropy device: a secret on its disk lets `ssl` and `os.urandom` work.
+"""For a board with no entropy device: a secret on its disk adds to what jitterentropy gathers.
 
 entropy.use_seed_file("/card/seed")
 """

@@ -13,7 +13,13 @@ from lionpy.build.own_code import is_users, own_flags, own_sources, run_compiler
 from lionpy.build.own_names import rename_clashes
 from lionpy.build.parts import Parts, joined
 from lionpy.build.posix import add_posix
-from lionpy.build.runtime import add_nfs, add_runtime_headers
+from lionpy.build.runtime import (
+    add_addresses,
+    add_enrolment,
+    add_jitter,
+    add_nfs,
+    add_runtime_headers,
+)
 from lionpy.build.signatures import add_signatures
 from lionpy.build.sqlite import add_sqlite
 from lionpy.build.variant import WARNINGS, Variant, hardened, hosted_variant
@@ -24,8 +30,11 @@ from lionpy.system.program import Language, Library, Program, Role
 LIBRARIES = {
     Library.NFS: add_nfs,
     Library.SQLITE: add_sqlite,
-    Library.SIGNATURES: add_signatures,
     Library.RUNTIME_HEADERS: add_runtime_headers,
+    Library.ADDRESSES: add_addresses,
+    Library.ENROLMENT: add_enrolment,
+    Library.JITTER: add_jitter,
+    Library.SIGNATURES: add_signatures,
 }
 
 

@@ -3,6 +3,8 @@
 None of it sees MicroPython's headers.
 """
 
+from pathlib import Path
+
 from lionpy.build.ninja_file import NinjaFile
 from lionpy.build.parts import Parts
 from lionpy.build.third_party import Dependency, dependencies
@@ -14,6 +16,9 @@ LIBRARIES = ["lwip", "fatfs", "littlefs", "mbedtls", "aws-lc", "llhttp"]
 NFS_GLUE = RUNTIME / "fs/nfs"
 SQLITE_GLUE = RUNTIME / "sqlite"
 FREESTANDING = RUNTIME / "freestanding"  # what a board's C library asks of the system
+ADDRESSES, ENROLMENT, JITTER = (RUNTIME / name for name in ("addresses", "enrolment", "jitter"))
+# The rest refers to these only weakly, and a program links one only if it asks for it.
+OPTIONAL = (NFS_GLUE, SQLITE_GLUE, ADDRESSES, ENROLMENT, JITTER)
 
 
 def runtime_flags() -> list[str]:
@@ -37,8 +42,7 @@ def add_library(
 def add_runtime(plan: NinjaFile, variant: Variant) -> Parts:
     flags = _flags(variant)
     own_flags = [*flags, *variant.own_flags]
-    apart = (NFS_GLUE, SQLITE_GLUE, FREESTANDING)
-    ours = sorted(path for path in RUNTIME.rglob("*.c") if path.parent not in apart)
+    ours = sorted(p for p in RUNTIME.rglob("*.c") if p.parent not in (*OPTIONAL, FREESTANDING))
     on_demand = [plan.compile(path, own_flags) for path in ours]
     for name in LIBRARIES:
         on_demand += add_library(plan, variant, dependencies()[name], flags)
@@ -48,6 +52,29 @@ def add_runtime(plan: NinjaFile, variant: Variant) -> Parts:
 
 def add_runtime_headers(_: NinjaFile, __: Variant) -> Parts:
     return Parts(flags=runtime_flags())
+
+
+def _add_folder(plan: NinjaFile, variant: Variant, folder: Path, *more_flags: str) -> list[str]:
+    flags = [*more_flags, *_flags(variant), *variant.own_flags]
+    return [plan.compile(path, flags) for path in sorted(folder.glob("*.c"))]
+
+
+def add_addresses(plan: NinjaFile, variant: Variant) -> Parts:
+    objects = _add_folder(plan, variant, ADDRESSES)
+    return Parts(objects, private=objects)
+
+
+def add_enrolment(plan: NinjaFile, variant: Variant) -> Parts:
+    objects = _add_folder(plan, variant, ENROLMENT)
+    return Parts(objects, private=objects)
+
+
+def add_jitter(plan: NinjaFile, variant: Variant) -> Parts:
+    library = dependencies()["jitterentropy"]
+    found = [f"-I{library.folder}", *library.flags]
+    objects = add_library(plan, variant, library, [*variant.flags, *found])
+    objects += _add_folder(plan, variant, JITTER, *found)
+    return Parts(objects, private=objects)
 
 
 def add_nfs(plan: NinjaFile, variant: Variant) -> Parts:

@@ -28,6 +28,9 @@ class Library(Enum):
 
     NFS = auto()  # libnfs is under the LGPL.
     SQLITE = auto()  # with the C of its Python module
+    ADDRESSES = auto()  # that are set at run time, and kept
+    ENROLMENT = auto()  # the making of keys and certificate requests
+    JITTER = auto()  # entropy, for a board with no device
     SIGNATURES = auto()  # SHA-256 and P-256, for a PD that has no heap
     RUNTIME_HEADERS = auto()  # for a built-in app that goes beneath the POSIX calls
 

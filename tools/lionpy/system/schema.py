@@ -128,12 +128,18 @@ class App(Supervised):
     """Environment variables, for os.getenv."""
     timezones: bool | list[str] = False
     """The time zones that the app carries: names such as "Europe/*", or true for all."""
+    env_file: str | None = None
+    """A file on the app's disk, such as "/data/settings.toml", whose settings override `env`."""
     heap: Annotated[int, size(256 * KIB, 1 * GIB)] = 16 * MIB
     """The size of the heap, from "256KiB" to "1GiB". The default is "16MiB"."""
     console: bool = False
     """The app may read the console, and gets the REPL when main.py ends."""
     network: Annotated[Network | None, BeforeValidator(table_or_switch)] = None
     """A network interface of the app's own: a table, or true for the defaults."""
+    address_file: str | None = None
+    """A file on the app's disk in which lions.addresses keeps addresses that override `network`."""
+    set_addresses: list[Literal["updates", "operator", "journal"]] = []
+    """The built-in apps whose addresses this app may set, and keeps in its `address_file`."""
     roots: Annotated[bool | str, PlainValidator(parse_roots)] = False
     """The certificates that TLS trusts: true for this machine's, or a file."""
     disk: Annotated[list[Disk], BeforeValidator(tables)] = []

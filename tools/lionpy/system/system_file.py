@@ -16,6 +16,7 @@ from lionpy.system.journal_apps import check_journal, with_journal
 from lionpy.system.model import App, Files, System
 from lionpy.system.operator_checks import check_operator, with_operator
 from lionpy.system.own_code import check_own_code, own_sources, with_own_code
+from lionpy.system.own_files import check_own_files
 from lionpy.system.per_board import boards_named, for_board
 from lionpy.system.problems import Place, Problem, TomlFile, nearest
 from lionpy.system.roots import read_roots
@@ -99,6 +100,7 @@ CHECKS: list[Callable[[SystemFile, Board, Path], Iterator[Problem]]] = [
     check_operator,
     check_grants,
     check_mounts,
+    check_own_files,
     _check_roots,
 ]
 

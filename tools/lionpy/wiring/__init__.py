@@ -9,6 +9,7 @@ from lionpy.wiring import (
     file_servers,
     journal,
     operators,
+    own_files,
     receiver,
     roots,
     supervision,
@@ -27,6 +28,7 @@ OTHER_STEPS = [
     Step(Order.APP_SERVICES, operators.wire),
     Step(Order.APP_SERVICES, updates.finish),
     Step(Order.APP_SERVICES, receiver.wire),
+    Step(Order.USUAL, own_files.wire),
 ]
 
 

@@ -56,6 +56,10 @@ def add_part(graph: Graph, client: Domain, name: str, layout: Structure, values:
         client.program = replace(client.program, machine_parts=linked)
 
 
+def add_library(client: Domain, library: Library) -> None:
+    client.program = replace(client.program, libraries=(*client.program.libraries, library))
+
+
 def _c_heap_bytes(app: App) -> int:
     """For file systems' own needs: open files, listings, FAT's index, and NFS's messages."""
     if app.c_folder:  # Its heap takes this one's place.
