@@ -4,6 +4,7 @@ import ssl
 
 import pytest
 
+from lionpy.commands.deploy.keys import make_key, public_text
 from tests.support.certificates import make_certificates
 from tests.support.harness import Run, lionpy, write_files
 from tests.support.identity import derived_hostname
@@ -30,15 +31,16 @@ IMPORTS = (
     f"{ERRNO_OF}{PRELUDE}\nimport network\nfrom lions import addresses, identity, settings\n"
     "lan = network.LAN()"
 )
-REACH_UPDATER = """
+REACH_BUILT_IN = """
 import socket
-while True:
-    with socket.socket() as caller:
-        try:
-            caller.connect(("10.0.2.71", 7100))
-            break
-        except OSError:
-            pass
+for address in ("10.0.2.71", 7100), ("10.0.2.72", 7101):
+    while True:
+        with socket.socket() as caller:
+            try:
+                caller.connect(address)
+                break
+            except OSError:
+                pass
 """
 DHCP_COOKIE = bytes.fromhex("63825363")
 
@@ -159,8 +161,12 @@ def test_addresses_are_checked_before_they_are_saved_or_used(own):
     assert own.value("lan.ipconfig('has_dhcp4')")
 
 
-def test_the_updater_keeps_its_address_even_if_the_app_that_set_it_is_broken(kernel, tmp_path):
-    grant = 'set_addresses = ["updates"]\nsystem = "control"\n'
+def test_built_in_apps_keep_their_addresses_even_if_the_app_that_set_them_is_broken(
+    kernel, tmp_path
+):
+    grant = 'set_addresses = ["updates", "operator"]\nsystem = "control"\n'
+    operator = public_text(make_key(tmp_path / "alice")[0])
+    grant += f'[operator]\nkeys.alice = "{operator}"\nstatus = true\n'
     updates, files = "disk = { device = 2 }\nsettle = 0", {"web/main.py": "raise ValueError"}
     project = Project.make(tmp_path, SYSTEM + grant, updates, files)
     card = make_image(tmp_path / "card.img", "littlefs")
@@ -169,21 +175,22 @@ def test_the_updater_keeps_its_address_even_if_the_app_that_set_it_is_broken(ker
         board.console.expect(">>> ")
         board.enter_raw_repl().execute(IMPORTS)
         board.execute("addresses.set('10.0.2.70'); addresses.set('10.0.2.71', of='updates')")
+        board.execute("addresses.set('10.0.2.72', of='operator')")
         clash = board.value("failure(lambda: addresses.set('10.0.2.71'))")
         assert "the same ip" in clash[1]
-        board.execute(REACH_UPDATER)
+        board.execute(REACH_BUILT_IN)
         board.execute("from lions import system; system.restart('update_receiver')")
-        board.execute(REACH_UPDATER)
+        board.execute(REACH_BUILT_IN)
     record = tmp_path / "frames.pcap"
     with Board(project, *options, "--pcap", record) as board:  # To end a run is to cut the power.
         board.console.expect("ValueError")
         own_address = "import network; print('at', network.LAN().ifconfig()[0])"
-        board.deploy(server("mended", REACH_UPDATER + own_address))
+        board.deploy(server("mended", REACH_BUILT_IN + own_address))
         assert board.word() == "mended"
         board.console.expect(r"at 10\.0\.2\.70")
     frames = record.read_bytes()
     assert b"mended" in frames
-    assert DHCP_COOKIE not in frames  # Neither ever went by the system file.
+    assert DHCP_COOKIE not in frames  # None ever went by the system file.
 
 
 C_APP = r"""

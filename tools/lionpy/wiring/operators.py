@@ -1,12 +1,11 @@
 """The operator's agent: its keys, and a link to each app on which it may open a shell."""
 
-from dataclasses import replace
 
 from lionpy.system.operator_checks import apps_with_shell
 from lionpy.system.operators import AGENT, AGENT_HEADER
 from lionpy.system.program import Library
 from lionpy.system.values import KIB
-from lionpy.wiring.apps import Client, add_part, wake_on
+from lionpy.wiring.apps import Client, add_library, add_part, wake_on
 from lionpy.wiring.graph import Graph
 from lionpy.wiring.parts import PAGE_BYTES, Config, Domain
 from lionpy.wiring.updates import status_region
@@ -52,7 +51,7 @@ def wire(graph: Graph, _: list[Client]) -> None:
     if not file or not (table := file.operator):
         return
     agent = graph.named(AGENT)
-    agent.program = replace(agent.program, libraries=(Library.RUNTIME_HEADERS,))
+    add_library(agent, Library.RUNTIME_HEADERS)
     shells = [_link(graph, agent, graph.named(name)) for name in apps_with_shell(table, file.apps)]
     values = {
         "allows_status": table.status,

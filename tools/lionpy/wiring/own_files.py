@@ -1,7 +1,9 @@
 """Tells an app of the files on its card, and joins it to the apps whose addresses it may set."""
 
 from lionpy.headers import Header
+from lionpy.system.journal import SYSLOG
 from lionpy.system.model import App
+from lionpy.system.operators import AGENT
 from lionpy.system.own_files import disk_holding
 from lionpy.system.program import Library
 from lionpy.system.updates import RECEIVER
@@ -14,7 +16,7 @@ ENV_FILE = HEADER.structure("env_file_config_t")
 ADDRESS_FILE = HEADER.structure("address_file_config_t")
 ADDRESS_OFFER = HEADER.structure("address_offer_config_t")
 # The built-in app behind each name of `set_addresses`.
-FOLLOWERS = {"updates": RECEIVER, "operator": "operator_agent", "journal": "journal_syslog"}
+FOLLOWERS = {"updates": RECEIVER, "operator": AGENT, "journal": SYSLOG}
 
 
 def _add_follower(graph: Graph, setter: Domain, table: str) -> Config:

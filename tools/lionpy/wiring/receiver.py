@@ -19,7 +19,8 @@ QUEUE_DEPTH = 4
 
 def _program(whole: Program, *, polls: bool) -> Program:
     if polls:
-        return replace(whole, name=f"{whole.name}+pull", libraries=(Library.RUNTIME_HEADERS,))
+        libraries = (*whole.libraries, Library.RUNTIME_HEADERS)
+        return replace(whole, name=f"{whole.name}+pull", libraries=libraries)
     return replace(whole, sources=tuple(sorted(whole.sources[0].glob("*.c"))))
 
 

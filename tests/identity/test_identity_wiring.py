@@ -2,11 +2,13 @@
 
 import pytest
 
+from lionpy.commands.deploy.keys import make_key, public_text
 from lionpy.messages import UserError
 from lionpy.system.program import Library
 from lionpy.system.system_file import read_system_file
 from lionpy.wiring import wire_system
 from tests.support.harness import ROOT, write_files
+from tests.support.updates import Project
 
 APP = '[apps.a]\nsource = "."\n'
 DISK = APP + 'disk = { mount = "/data" }\n'
@@ -47,3 +49,20 @@ def test_the_web_server_has_none_of_it_but_jitter_where_it_has_no_device(board, 
     graph = wire_system(system, "sel4", crlf=True)
     assert graph.named("web").program.libraries == libraries
     assert "identity" not in graph.hardware.owners
+
+
+def test_built_in_apps_derive_their_addresses_and_gather_jitter_too(tmp_path):
+    apps = 'identity = "serial-number"\nboard = "imx8mp_evk"\n[apps.web]\nsource = "web"\n'
+    tables = f"""
+        pull = {{ url = "https://10.0.2.2/" }}
+        [operator]
+        keys.alice = "{public_text(make_key(tmp_path / "alice")[0])}"
+        status = true
+        [journal]
+        syslog = {{ server = "tls://10.0.2.2:6514" }}
+    """
+    graph = wire_system(Project.make(tmp_path, apps, tables).system(), "sel4", crlf=True)
+    for name in ("update_receiver", "operator_agent", "journal_syslog"):
+        assert Library.JITTER in graph.named(name).program.libraries
+    for name in ("network_rx", "network_tx"):
+        assert ["identity" in each for each in graph.named(name).config["clients"]] == [True] * 3
