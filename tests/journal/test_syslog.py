@@ -67,7 +67,7 @@ def test_rsyslog_gets_every_entry_as_text_though_it_was_away(kernel, tmp_path, t
             server.stop()
             tell(run, "[print('line', n, '.') for n in range(150)]")
             run.type("machine.mem32[16]\n")
-            run.messages.expect("journal_syslog: cannot reach the syslog server")
+            run.messages.expect('"web" faulted')
             lines = [f"line {number} ." for number in range(150)]
             found = by_text(server.start().once_it_has(*lines, "bad memory access at 0x10"))
             [fault] = [each for each in found.values() if each["kind"] == "fault"]
