@@ -15,6 +15,7 @@ from tests.support.cards import (
     CardBoard,
     build_card,
     copy_card,
+    partitions,
     read_at,
     read_record,
     record_offsets,
@@ -74,6 +75,7 @@ def flipped(data, offset):
 def test_a_trial_has_its_tries_and_then_the_kept_slot_boots(built, card):
     notes = bytes(range(240)) * 2
     write_record(card, state=TRIAL, tries=2, notes=notes)
+    boot_partition = read_at(card, *partitions(card)[28])
     with CardBoard(built, card) as board:
         assert board.booted_slot() == 1
         assert read_record(card)[1:] == (0, TRIAL, 1, 1, notes)
@@ -91,6 +93,7 @@ def test_a_trial_has_its_tries_and_then_the_kept_slot_boots(built, card):
         board.console.expect(">>> ")
         board.type("import os; os.statvfs('/data')[0] * os.statvfs('/data')[2] >> 20\r")
         board.console.expect(r"\n6[23]\s")  # "auto" is the app's own 64 MiB.
+    assert read_at(card, *partitions(card)[28]) == boot_partition
 
 
 def test_only_a_signed_image_starts(built, card, tmp_path):
@@ -108,7 +111,7 @@ def test_only_a_signed_image_starts(built, card, tmp_path):
     wrong = {
         "a byte of the kernel": altered,
         "that byte, and its hash": altered.replace(hash_in(fit), hash_in(unsigned)),
-        "its address": flipped(fit, fit.index(LOAD_ADDRESS.to_bytes(8), len(kernel)) + 5),
+        "its address": flipped(fit, fit.rindex((LOAD_ADDRESS - 4096).to_bytes(8)) + 5),
         "its size": fit[:4] + b"\xff" * 4 + fit[8:],
         "no signature": unsigned,
         "another key": make_fit(kernel, LOAD_ADDRESS, rsa.generate_private_key(65537, 3072)),

@@ -163,7 +163,7 @@ def test_a_card_for_real_silicon_has_its_u_boot(kernel, tmp_path, capfd):
     assert read_at(card, 32 * 1024, len(u_boot)) == u_boot
     assert min(partitions(card).values())[0] == 8 * MIB
     assert "No errors detected" in tool("sfdisk", "--verify", card)
-    assert "Entry Point:  0x41000000" in tool("mkimage", "-l", tmp_path / "out/image.fit")
+    assert "Entry Point:  0x40fff000" in tool("mkimage", "-l", tmp_path / "out/image.fit")
 
     system_of(tmp_path, APP + '[card]\nslot = "1MiB"')
     with pytest.raises(UserError, match="slot only 1MiB"):

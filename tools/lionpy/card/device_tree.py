@@ -10,8 +10,13 @@ from lionpy.system.card_layout import card_settings
 from lionpy.system.model import System
 
 _WORD = 2**32
-# With bootsecure, U-Boot runs that one command at once, and never offers its prompt.
-_CONFIG = '/ { config { bootcmd = "boot"; bootsecure = <1>; }; };\n'
+# With bootsecure, U-Boot runs that one command at once, and never offers its prompt. Where that is
+# its standard boot, it then looks for a script, and for nothing of EFI's.
+_CONFIG = """/ {
+    config { bootcmd = "boot"; bootsecure = <1>; };
+    bootstd { compatible = "u-boot,boot-std"; script { compatible = "u-boot,script"; }; };
+};
+"""
 
 
 def key_source(public: bytes) -> str:

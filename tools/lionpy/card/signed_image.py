@@ -1,6 +1,7 @@
 """Turns a system into the FIT that a card's slot holds."""
 
 import os
+import struct
 from pathlib import Path
 
 from lionpy.build.variant import choose_variant
@@ -14,12 +15,13 @@ from lionpy.system.card import BOOT_KEY_BITS, SLOT_BYTES_MAX
 from lionpy.system.card_layout import card_settings
 from lionpy.system.model import System
 from lionpy.system.problems import Problem
-from lionpy.system.values import format_size
+from lionpy.system.values import MIB, format_size
 from lionpy.wiring import wire_system
 
 CONFIGURATION = "lionpy"
 KEY_NAME = "boot"
 ALGORITHM = f"sha256,rsa{BOOT_KEY_BITS}"
+_HEADER_BYTES = 4096
 
 # As "linux", so that U-Boot stops its devices and turns the caches and the MMU off for it.
 _SOURCE = """/dts-v1/;
@@ -54,8 +56,17 @@ _SIGNATURE = (
 )
 
 
-def make_fit(kernel: bytes, address: int, key: BootKey | None) -> bytes:
+def _linux_header(address: int, image_bytes: int) -> bytes:
+    """Newer U-Boots start only what looks like Linux's Image. This says to leave it in place."""
+    branch_past_header, may_lie_anywhere = 0x1400_0000 | _HEADER_BYTES // 4, 1 << 3
+    fields = branch_past_header, address % (2 * MIB), image_bytes, may_lie_anywhere, b"ARM\x64"
+    return struct.pack("<I4xQQQ24x4s", *fields).ljust(_HEADER_BYTES, b"\0")
+
+
+def make_fit(kernel: bytes, loader_address: int, key: BootKey | None) -> bytes:
     """With no key, it has only a hash."""
+    address = loader_address - _HEADER_BYTES
+    kernel = _linux_header(address, _HEADER_BYTES + len(kernel)) + kernel
     signature = _SIGNATURE if key else ""
     source = _SOURCE.format(address=address, configuration=CONFIGURATION, signature=signature)
     # The key goes to mkimage through memory, so that no copy of it is left on a disk.

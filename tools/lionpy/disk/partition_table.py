@@ -29,11 +29,13 @@ class Purpose(Enum):
 
     DATA = "ebd0a0a2-b9e5-4433-87c0-68b6b72699c7"
     OTHER = "0fc63daf-8483-4772-8e79-3d69d8477de4"
-    BOOTING = "c12a7328-f81f-11d2-ba4b-00a0c93ec93b"
+    # Not EFI's system partition, to which U-Boot would write its EFI variables.
+    BOOTING = "bc13c2ff-59e6-4262-a352-b275fd6f7172"
     NOTHING = "e3c9e316-0b5c-4db8-817d-f92df00215ae"
 
 
 _PURPOSES = {uuid.UUID(each.value).bytes_le: each for each in Purpose}
+_PURPOSES[uuid.UUID("c12a7328-f81f-11d2-ba4b-00a0c93ec93b").bytes_le] = Purpose.BOOTING  # EFI
 _PURPOSES[b"Hah!IdontNeedEFI"] = Purpose.NOTHING  # BIOS boot
 
 
