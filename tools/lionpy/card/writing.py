@@ -63,6 +63,8 @@ def _write_card(
             NewPartition(BOOT_PARTITION, "lionpy-boot", BOOT_PARTITION_BYTES, *script),
             NewPartition(IMAGES_PARTITION, "lionpy-images", images_bytes, Purpose.OTHER),
         ]
+        if not any(each.number <= 3 for each in data):  # U-Boot 2025.01 would look no further.
+            own.append(NewPartition(1, "lionpy-unused", 1 * MIB, Purpose.NOTHING))
         start = U_BOOT_END if booting.u_boot_offset else ALIGNMENT_BYTES
         images = make_partitions(card, own + data, tag=layout.digest.hex(), start=start)[1]
         for offset, part in (
