@@ -174,7 +174,7 @@ import sqlite3
 db = sqlite3.connect(":memory:")
 db.create_function("same", 1, lambda value: value)
 def compute(value):
-    return db.execute("select ?1, same(?1), typeof(?1), quote(?1)", (value,)).fetchone()
+    return db.execute("select ?1, same(?1), typeof(?1), ?1 || ''", (value,)).fetchone()
 """
     assert_as_cpython(script, code, [(value,) for value in values])
 

@@ -80,5 +80,5 @@ def test_deploy_refuses_an_update_that_needs_it(kernel, tmp_path):
         address = f"127.0.0.1:{board.port(7100)}"
         done = lionpy("deploy", project.folder, address, "--key", project.key_path)
         assert done.returncode == 1
-        assert "refused" in done.stderr and "which apps use sqlite3" in done.stderr
+        assert b"refused" in done.stdout and b"which apps use sqlite3" in done.stdout
         assert board.word() == "image"

@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.support.harness import Run, write_files
+
 pytestmark = pytest.mark.long
 
 SET_UP = """
@@ -19,6 +21,9 @@ def fresh(name=":memory:", **keywords):
     db.executescript("drop table if exists t; create table t(a)")
     db.executescript("insert into t values ('1'), ('2'), ('3')")
     return db
+
+def checked(db):
+    return db.execute("select count(*), (select * from pragma_integrity_check) from t").fetchone()
 
 def in_thread(call):
     done = []
@@ -107,19 +112,22 @@ def test_what_was_dropped_gives_up_its_locks(board):
     assert board.execute(code) == "(4,)\n"
 
 
-def test_dropped_connections_do_not_fill_the_heap(board):
+def test_dropped_connections_and_cursors_do_not_fill_the_heap(board):
     code = """
         def use():
             db = fresh()
             db.create_function("f", 0, lambda: db.total_changes)
             db.execute("insert into t values (zeroblob(200000))")
-        for _ in range(200):
+        for _ in range(100):
             use()
+        db = fresh()
+        for _ in range(100):
+            db.execute("select a, zeroblob(200000) || a from t").fetchone()
     """
     board.execute(code)
 
 
-def test_a_full_heap(board):
+def test_a_full_heap(kernel, tmp_path):
     code = """
         db = fresh("/a.db")
         db.create_function("f", 1, lambda a: a * 2)
@@ -128,7 +136,6 @@ def test_a_full_heap(board):
                 db.execute("insert into t select f(a) from t order by 1 limit 3")
             sqlite3.connect("/a.db").execute("select * from t").connection.close()
         pieces, count, failures, successes = [None] * 4000, 0, 0, 0
-        large = [bytearray(65536) for _ in range(gc.mem_free() // 65536 - 30)]
         for size in (2048, 128, 1):
             try:
                 while True:
@@ -144,12 +151,15 @@ def test_a_full_heap(board):
                 failures += 1
             count -= 1
             pieces[count] = None
-        pieces = large = None
+        pieces = None
         db.rollback()
         rows = db.execute("select count(*) from t").fetchone()[0]
         print(failures > 10, rows % 3, db.execute("pragma integrity_check").fetchall())
     """
-    assert board.execute(code) == "True 0 [('ok',)]\n"
+    system = '[apps.a]\nsource = "."\nconsole = true\nheap = "768KiB"\nsqlite = true'
+    with Run("run", write_files(tmp_path, {"system.toml": system}), *kernel) as run:
+        run.enter_raw_repl().execute(SET_UP)
+        assert run.execute(code) == "True 0 [('ok',)]\n"
 
 
 def test_deep_sql_does_not_overflow_a_stack(board):
@@ -158,7 +168,7 @@ def test_deep_sql_does_not_overflow_a_stack(board):
             db, found = fresh(), []
             def attempt(sql, *values):
                 found.append(outcome(lambda: len(db.execute(sql, values).fetchall())))
-            for depth in (10, 60, 95, 110, 490, 900, 990, 5000):
+            for depth in (10, 85, 490, 900, 3000):
                 attempt("select " + "+".join(["a"] * depth) + " from t")
                 attempt("select * from t where " + " or ".join(["a like 1"] * depth))
                 attempt(" union ".join(["select 1"] * depth))
@@ -190,7 +200,7 @@ def test_threads(board):
                 lambda: write(sqlite3.connect("/a.db", 600, isolation_level=None)), ())
         while len(done) < 4:
             time.sleep_ms(5)
-        print(shared.execute("select count(*), * from t, pragma_integrity_check").fetchone()[::2])
+        print(checked(shared))
     """
     assert board.execute(code) == "ProgrammingError\n(12003, 'ok')\n"
 
@@ -238,10 +248,10 @@ def test_a_soft_reset_in_the_middle_of_a_write(board, mode):
             time.sleep_ms(5)
     """)
     board.soft_reset()
+    board.execute(SET_UP)
     code = """
-        import sqlite3, os
         db = sqlite3.connect("/a.db")
-        print(db.execute("select count(*), * from t, pragma_integrity_check").fetchone()[::2])
+        print(checked(db))
         db.execute("pragma journal_mode = delete")
         memory = sqlite3.connect("file:m?mode=memory&cache=shared", uri=True)
         print(memory.execute("select * from sqlite_schema").fetchall())

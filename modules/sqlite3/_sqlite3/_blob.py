@@ -1,6 +1,7 @@
 """A blob as a file, and as a sequence of bytes, whose length cannot change."""
 
-from _sqlite3._errors import ProgrammingError
+from _sqlite3._codes import SQLITE_READONLY
+from _sqlite3._errors import OperationalError, ProgrammingError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,8 +35,12 @@ class Blob:
     def close(self) -> None:
         self._check_connection()
         native, self._native = self._native, None
-        if native is not None:
-            native.close()
+        try:
+            if native is not None:
+                native.close()  # which may be the commit
+        except OperationalError as error:
+            if error.sqlite_errorcode != SQLITE_READONLY:  # A write has reported that already.
+                raise
 
     def __enter__(self) -> "Self":
         self._usable()

@@ -74,8 +74,6 @@ class Connection(CursorOwner):
         name = name_for_sqlite(database, uri)
         self._level = _checked_level(isolation_level)
         self._autocommit = _checked_autocommit(autocommit)
-        if self._database is not None:
-            self._database.close()
         self._database, self._is_initialised = None, False
         self._callbacks: dict[object, Any] = {}
         opened = _lions_sqlite.open(name, uri, _milliseconds(timeout), self._callbacks)

@@ -243,7 +243,7 @@ class Row:
             name = column[0]
             if name == key or (name.lower() == folded and name.isascii()):
                 return place
-        raise IndexError("No item with that key")
+        raise IndexError(f"No item with key {key!r}")
 
     def __len__(self) -> int:
         return len(self._data)

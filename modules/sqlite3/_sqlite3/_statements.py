@@ -63,7 +63,7 @@ class Prepared:
             import warnings
 
             number = self._names.index(self._first_name) + 1
-            what = f"binding {number} ({self._first_name!r}) is a named parameter"
+            what = f"Binding {number} ({self._first_name!r}) is a named parameter"
             warnings.warn(f"{what}, but you supplied a sequence", DeprecationWarning, 5)
         return tuple(parameters if is_plain else [parameters[at] for at in range(count)])
 

@@ -8,8 +8,10 @@
 
 #include "lib/timer.h"
 #include "micropython-port/built_in_import.h"
+#include "runtime/app.h"
 
 #define SLEEP_NS_MAX (10 * NS_PER_MS) /* A cancellation is no event, so a sleeper looks for it. */
+#define ORPHANS_HEAP_SHARE 8
 
 static bool has_orphans;
 
@@ -169,6 +171,17 @@ bool orphans_collect(database_t *entered)
     gc_collect();
     bool found = close_idle_orphans();
     return (entered != NULL && close_orphans_of(entered)) || found;
+}
+
+void orphans_make_room(void)
+{
+    static sqlite3_int64 least_bytes; /* that SQLite has held since the last collection here */
+    sqlite3_int64 used_bytes = sqlite3_memory_used();
+    least_bytes = MIN(least_bytes, used_bytes);
+    if (used_bytes - least_bytes > (sqlite3_int64)(app_config->heap.bytes / ORPHANS_HEAP_SHARE)) {
+        orphans_collect(NULL);
+        least_bytes = sqlite3_memory_used();
+    }
 }
 
 /* Use from Python */

@@ -108,6 +108,12 @@ void orphans_close(void);
  */
 bool orphans_collect(database_t *entered);
 
+/*
+ * Collects if SQLite has grown by much. Once the heap is full it is too late: an allocation within
+ * SQLite can find orphans, but not close them.
+ */
+void orphans_make_room(void);
+
 /* limits.c */
 
 void limits_init(database_t *database);

@@ -37,6 +37,7 @@ static mp_obj_t sqlite_open(size_t count, const mp_obj_t *arguments)
     }
     mp_cstack_check();
     orphans_close();
+    orphans_make_room();
     database_t **first = library_start();
     database_t *database = m_new0(database_t, 1);
     database_obj_t *self = mp_obj_malloc_with_finaliser(database_obj_t, &sqlite_database_type);

@@ -74,6 +74,7 @@ static mp_obj_t prepare(mp_obj_t object, mp_obj_t sql_object)
 {
     database_obj_t *owner = MP_OBJ_TO_PTR(object);
     const char *sql = text_from_python(sql_object);
+    orphans_make_room();
     resource_obj_t *self = resource_new(owner, &sqlite_statement_type);
     database_t *database = database_if_usable(owner);
     check_length(database, sql);
