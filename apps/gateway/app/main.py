@@ -1,15 +1,22 @@
-"""Reads five field devices, shows them on a live page, and publishes them by MQTT."""
+"""Reads five field devices, shows them on a live page, records them, and passes them on."""
 
 import asyncio
+import time
 
 import devices
+import history
+import installer
+import report
+import settings
 from microdot import Microdot, Request, send_file
+from schedule import every
 from source import Source
 from uplink import Uplink
 
-from lions import http
+from lions import http, ntp
 
 METER_UNITS = {"voltage": "V", "current": "A", "power": "W"}
+EARLIEST_S = 1_767_225_600  # 2026: a clock that says less has not been set
 
 sources = [
     Source("meter", "Meter", "Modbus RTU", METER_UNITS).follow(devices.meter),
@@ -20,6 +27,7 @@ sources = [
 ]
 uplink = Uplink()
 app = Microdot()
+app.mount(installer.routes, url_prefix="/installer", local=True)
 
 
 @app.get("/")
@@ -35,5 +43,28 @@ def state(_: Request) -> object:
     }, {"Cache-Control": "no-store"}
 
 
+@app.get("/history")
+async def hourly_means(request: Request) -> object:
+    hours = request.args.get("hours", "24")
+    if not (hours.isdecimal() and 1 <= int(hours) <= 24 * settings.KEEP_DAYS):
+        return f"hours must be from 1 to {24 * settings.KEEP_DAYS}\n", 400
+    return await history.means(int(time.time()), int(hours))
+
+
+async def record() -> None:
+    if (now_s := int(time.time())) < EARLIEST_S:
+        raise OSError("the clock has not been set")
+    values = {each.name: fresh for each in sources if (fresh := each.fresh_values())}
+    try:
+        await uplink.queue({"time": now_s, "values": values})
+    finally:
+        await history.store(now_s, values)
+
+
+if settings.NTP_SERVER:
+    asyncio.create_task(ntp.Keeper(settings.NTP_SERVER).run())
+if url := settings.REPORT_URL:
+    asyncio.create_task(every(settings.REPORT_MS, "report", lambda: report.send(url)))
+asyncio.create_task(every(settings.RECORD_MS, "record", record))
 asyncio.create_task(uplink.run(sources))
 http.serve(app, port=80)

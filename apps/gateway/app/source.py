@@ -40,6 +40,10 @@ class Source:
             "age_s": age_ms // 1000 if reading else None,
         }
 
+    def fresh_values(self) -> dict[str, float]:
+        """Empty unless the state is ok."""
+        return dict(zip(self.units, self._last[0])) if self.status()["state"] == "ok" else {}
+
     def follow(self, readings: Callable[[], Iterator[Reading]]) -> "Source":
         """Run `readings` in a thread, where it may block, and start it again whenever it fails."""
         _thread.start_new_thread(self._follow, (readings,))

@@ -1,0 +1,26 @@
+"""Posts the hourly means to a web service, which knows the board by its certificate or token."""
+
+import time
+
+import aiohttp
+import credentials
+import history
+import jwt
+import settings
+
+HOURS = 24  # so that a report which is lost leaves no gap
+TOKEN_LIFE_S = 300
+
+
+async def send(url: str) -> None:
+    now_s = int(time.time())
+    with open(credentials.KEY) as key:
+        token = jwt.encode(
+            {"sub": settings.TOPIC, "exp": now_s + TOKEN_LIFE_S}, key.read(), "ES256"
+        )
+    means = await history.means(now_s, HOURS)
+    connector = aiohttp.TCPConnector(ssl=credentials.context() or True)
+    headers = {"Authorization": f"Bearer {token}"}
+    async with aiohttp.ClientSession(connector=connector, headers=headers) as session:
+        reply = await session.post(url, json=means)
+        reply.raise_for_status()
