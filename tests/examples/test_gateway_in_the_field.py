@@ -15,12 +15,12 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec, utils
 
+from bench.time_servers import Chrony
 from tests.support.devices import VIRT, Bench
 from tests.support.harness import PATIENCE_S, ROOT, lionpy
 from tests.support.identity import derived_hostname
 from tests.support.local_servers import HOST, Mosquitto, reply, unused_port, web_server
 from tests.support.manual import examples
-from tests.support.time_servers import Chrony
 from tests.support.web import ask
 
 pytestmark = pytest.mark.long
