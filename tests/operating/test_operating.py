@@ -14,8 +14,10 @@ import time
 from pathlib import Path
 
 import pytest
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
-from lionpy.commands.operate.keys import tls_context
+from lionpy.commands.deploy.keys import point_of
+from lionpy.commands.operate.keys import _certificate, tls_context
 from tests.support import operating as wire
 from tests.support.harness import PATIENCE_S, Stream, lionpy, write_all
 from tests.support.operating import Client, Desk
@@ -78,11 +80,26 @@ def test_a_shell_interrupts_a_program_that_runs_again_when_it_is_left(board, ali
     assert b"web: A VISITOR\n" in lines and b"upper" not in lines
 
 
-def test_without_an_operators_key_nothing_is_said(board, update_key, tmp_path):
-    anonymous = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    anonymous.check_hostname, anonymous.verify_mode = False, ssl.CERT_NONE
+def _anonymous():
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+    return context
+
+
+def _impostor(victim, own, path):
+    """It shows the victim's certificate, which is no secret, and signs with its own key."""
+    der = own.private_bytes(Encoding.DER, PrivateFormat.PKCS8, NoEncryption())
+    key = ssl.DER_cert_to_PEM_cert(der.replace(point_of(own), point_of(victim)))
+    path.write_text(key.replace("CERTIFICATE", "PRIVATE KEY") + _certificate(victim).decode())
+    context = _anonymous()
+    context.load_cert_chain(path)
+    return context
+
+
+def test_without_an_operators_key_nothing_is_said(board, alice, update_key, tmp_path):
     stranger = Desk.make(tmp_path)
-    for context in (anonymous, tls_context(stranger.key), tls_context(update_key[0])):
+    impostor = _impostor(alice.key, stranger.key, tmp_path / "impostor.pem")
+    for context in (_anonymous(), impostor, tls_context(stranger.key), tls_context(update_key[0])):
         with Client(board.address, context) as client, pytest.raises(ssl.SSLError):
             client.receive()
     with socket.create_connection(board.address, PATIENCE_S) as plain:
@@ -262,6 +279,16 @@ def test_a_shell_outlasts_the_apps_restart(board, alice):
 
 
 @long
+def test_each_command_takes_several_boards(board, alice):
+    hosts = [board.host, board.host.replace("127.0.0.1", "localhost")]
+    lines = alice.lionpy("logs", "--no-follow", "--app", "vault", *hosts).stdout.decode()
+    assert sorted(re.findall(r"(?m)^(\S+) \S+ vault: vault is up$", lines)) == hosts
+    with restarting_web(board):
+        done = alice.lionpy("shell", "--app", "web", *hosts, typed=b"\x036 * 7\r")
+    assert (done.returncode, done.stdout.count(b"\r\n42\r\n")) == (0, 2)
+
+
+@long
 def test_piped_input_starts_an_app_that_has_ended(board, alice):
     done = alice.lionpy("shell", "--app", "job", board.host, typed=b"print(2 ** 20)\r")
     assert done.returncode == 0
@@ -321,6 +348,7 @@ def test_an_operator_who_stops_reading_does_not_hold_the_app_up(board, alice):
 
 
 @long
+@pytest.mark.only_kernel("hosted")  # It waits half a minute, for the same code on both.
 def test_the_program_runs_again_after_an_operator_has_vanished(board, alice):
     with alice.connect(board) as client, restarting_web(board):
         client.send(wire.ASK_SHELL, b"web")
