@@ -14,14 +14,26 @@ static const update_status_t *updates(void)
     return agent_config->updates.start != NULL ? (const void *)agent_config->updates.start : &none;
 }
 
+/* The counter also has the boot loader's time, and under QEMU that of earlier boots. */
+static uint64_t board_started_ns(void)
+{
+    uint64_t earliest_ns = timer_now_ns();
+    supervisor_status_t status;
+    for (uint32_t child = 0; supervisor_status(child, &status); child++) {
+        earliest_ns = MIN(earliest_ns, status.started_ns);
+    }
+    return earliest_ns;
+}
+
 static bool start(session_t *session, const frame_t *request)
 {
     (void)request;
     if (!agent_config->allows_status) {
         return session_refuse(session, REFUSED_NOT_ALLOWED, "");
     }
+    uint64_t started_ns = board_started_ns();
     board_status_t board = {
-        .uptime_ms = timer_now_ns() / NS_PER_MS,
+        .uptime_ms = (timer_now_ns() - started_ns) / NS_PER_MS,
         .image_version = updates()->image_version,
         .is_on_trial = updates()->image_on_trial,
     };

@@ -100,6 +100,15 @@ static void print_line(const char *const *parts, size_t count)
     microkit_notify(queue->channel);
 }
 
+static void print_notice(microkit_child child)
+{
+    const char *const parts[] = {config->console_is_tagged ? "" : "\r\n[supervisor] ",
+                                 config->children[child].name, ": ", account.text, "\r\n"};
+    if (config->console.ring != NULL) {
+        print_line(parts, sizeof(parts) / sizeof(*parts));
+    }
+}
+
 static void print_account(microkit_child child, bool is_fault, const char *sequel)
 {
     const char *const parts[] = {

@@ -15,6 +15,7 @@ typedef struct {
     uint64_t followers;          /* a bit for each child to signal at each entry of the journal */
     serial_queue_t console;      /* with no ring if the host tool is attached */
     bool console_is_tagged;      /* Its virtualiser puts our name before each line. */
+    uint64_t announcers; /* a bit for each child whose notices go to the console until it listens */
     uint32_t child_count;
     supervisor_child_t children[PD_CHANNELS_MAX]; /* An id is also the channel to that child. */
     journal_rings_t journals[PD_CHANNELS_MAX];    /* NULL for a child that has none */

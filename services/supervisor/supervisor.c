@@ -33,7 +33,8 @@ typedef struct {
 
 static child_t children[PD_CHANNELS_MAX];
 static start_cause_t boot_cause;
-static uint64_t alarm_ns; /* as the timer's driver knows it, or will; 0 for none */
+static uint64_t announcers; /* those of the configuration that have yet to listen */
+static uint64_t alarm_ns;   /* as the timer's driver knows it, or will; 0 for none */
 
 static bool is_before(uint64_t due_ns, uint64_t other_ns)
 {
@@ -277,6 +278,11 @@ microkit_msginfo protected(microkit_channel id, microkit_msginfo request)
     } else if (kind == PD_REPORT_NOTICE) {
         begin_account_from_words(count);
         keep_account(id, JOURNAL_NOTICE);
+        if (announcers >> id & 1) {
+            print_notice(id);
+        }
+    } else if (kind == PD_REPORT_LISTEN) {
+        announcers &= ~(UINT64_C(1) << id);
     }
     return microkit_msginfo_new(0, 0);
 }
@@ -300,6 +306,11 @@ seL4_Bool fault(microkit_child id, microkit_msginfo message, microkit_msginfo *r
 
 void init(void)
 {
+    announcers = config->announcers;
+    for (microkit_child id = 0; id < config->child_count; id++) {
+        children[id].status.started_ns =
+            timer_now_ns(); /* The counter has run since long before. */
+    }
 }
 
 void notified(microkit_channel channel)

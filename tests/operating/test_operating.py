@@ -372,4 +372,4 @@ def test_status_shows_an_update_which_only_the_other_key_can_sign(
     report = alice.status(board)
     web, _, vault = report["apps"]
     assert (web["version"], web["on_trial"], vault["version"]) == (77, False, 0)
-    assert 0 < web["uptime"] < vault["uptime"] <= report["uptime"]
+    assert 0 < web["uptime"] < vault["uptime"] and web["uptime"] < report["uptime"]

@@ -2,9 +2,11 @@
 
 import json
 import socket
+import time
 
 import pytest
 
+from tests.support.cards import CardBoard
 from tests.support.operating import Board, Desk, make_project
 
 pytestmark = pytest.mark.long
@@ -96,3 +98,26 @@ def test_a_board_with_no_disk_keeps_its_key_until_power_off(kernel, tmp_path):
         (report,) = json.loads(done.stdout)
         assert (done.returncode, report["keeps_key"], report["healthy"]) == (3, False, False)
         assert report["apps"][1]["restarts"] >= 5
+
+
+@pytest.mark.only_kernel("sel4")
+def test_a_board_from_a_card_prints_its_fingerprint_and_keeps_its_key(kernel, tmp_path, port):
+    desk = Desk.make(tmp_path / "desk")
+    shop = tmp_path / "shop"
+    for command in (["new", shop], ["keygen", shop], ["keygen", shop, "--operator"]):
+        assert desk.lionpy(*command).returncode == 0
+    assert desk.lionpy("build", shop, "--format", "card", "--out", tmp_path).returncode == 0
+    forwards = [f"--forward={port}:7101", "--forward=0:7100", "--forward=0:80"]
+    printed = r"\[supervisor\] operator_agent: the board's key is (\S+)\r"
+    with CardBoard(shop, tmp_path / "card.img", *forwards) as board:
+        host = f"127.0.0.1:{board.port(7101)}"
+        fingerprint = board.console.expect(printed)[1].decode()
+        assert desk.lionpy("trust", host, fingerprint).returncode == 0
+        with desk.start("logs", "--strict", host) as logs:
+            logs.console.expect("reads the journal")
+            reset_at = time.monotonic()
+            board.reset()
+            assert board.console.expect(printed)[1].decode() == fingerprint
+            logs.messages.find("is back, and has been restarted")
+        (report,) = json.loads(desk.lionpy("status", "--json", host).stdout)
+        assert 0 < report["uptime"] < time.monotonic() - reset_at

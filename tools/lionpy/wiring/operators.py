@@ -1,6 +1,5 @@
 """The operator's agent: its keys, and a link to each app on which it may open a shell."""
 
-
 from lionpy.system.operator_checks import apps_with_shell
 from lionpy.system.operators import AGENT, AGENT_HEADER
 from lionpy.system.program import Library
@@ -65,4 +64,6 @@ def wire(graph: Graph, _: list[Client]) -> None:
         "updates": status_region(graph, agent),
         "memory": graph.private(agent, "state"),
     }
+    # Whoever prepares a board reads its fingerprint there. Later, strangers could cause notices.
+    graph.supervisor.config["announcers"] = 1 << graph.children.index(agent)
     add_part(graph, agent, "operator", AGENT_CONFIG, values)
