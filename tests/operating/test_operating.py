@@ -329,6 +329,7 @@ def test_a_terminal_gets_editing_but_no_other_sequence_and_ctrl_bracket_leaves(b
 
 
 @long
+@pytest.mark.only_kernel("sel4")  # It waits ten seconds, for the same code on both.
 def test_an_operator_who_stops_reading_does_not_hold_the_app_up(board, alice):
     # The raw REPL fills every buffer on the way, which the slow console could not.
     flood = b"for _ in range(200): print('x' * 99999)\nimport machine\nmachine.reset()"

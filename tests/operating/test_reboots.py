@@ -77,6 +77,7 @@ def test_logs_go_on_across_reboots_and_a_new_disk_is_refused(kernel, tmp_path, p
             assert f" counter: {_life(board)[-1]}\n" in lines
 
 
+@pytest.mark.only_kernel("hosted")  # It waits for a long back-off, for the same code on both.
 def test_a_board_with_no_disk_keeps_its_key_until_power_off(kernel, tmp_path):
     desk = Desk.make(tmp_path / "desk")
     apps = '[apps.admin]\nsource = "admin"\nconsole = true\nsystem = "control"\n'
