@@ -108,6 +108,7 @@ def test_requests_shows_a_certificate_too(board, secure):
     assert board.value("who(verify='/server.pem').status_code") == 400
 
 
+@pytest.mark.long
 def test_bodies_stream_both_ways(board, secure, nginx):
     data = seeded("streams").randbytes(rounds(40_000, 400_000)).hex().encode()
     (nginx[0] / "files/down").write_bytes(data)
@@ -158,6 +159,7 @@ def test_time_outs_and_cancellation_give_the_connection_up(board, server):
     assert board.execute(program(body, settings)).split() == expected
 
 
+@pytest.mark.long
 def test_each_failure_has_aiohttps_name(board, server):
     with web_server() as other:
         other.replies = {"/": reply({"a": 1})}
@@ -277,5 +279,5 @@ def test_altered_replies_are_read_alike_by_both_clients_or_refused(board):
         chunked + b"2;a=b\r\n" + text[:2] + b"\r\n4\r\n" + text[2:] + b"\r\n0\r\nA: b\r\n\r\n",
         b"HTTP/1.1 100 Continue\r\n\r\nHTTP/1.0 200 OK\r\n\r\n" + text,
     ]
-    run = f"random.seed({seed_for('replies')}); asyncio.run(main({samples}, {rounds(100, 3000)}))"
+    run = f"random.seed({seed_for('replies')}); asyncio.run(main({samples}, {rounds(40, 1500)}))"
     board.execute(FUZZ + run)

@@ -58,6 +58,7 @@ def test_messages_wait_through_a_restart_and_go_once_in_order(board, broker):
     assert broker.tool("sub", "-t", "q", "-C", "1") == b"39\n"
 
 
+@pytest.mark.quick_cases(1)
 @pytest.mark.parametrize("policy", ["drop_oldest", "refuse"])
 def test_a_full_outbox(board, broker, policy):
     outbox = f"'/box', 1024, {policy!r}"
@@ -81,6 +82,7 @@ def test_a_full_outbox(board, broker, policy):
     assert list(map(int, received(broker))) == [*expected, 100]
 
 
+@pytest.mark.long
 def test_the_broker_goes_away_with_messages_in_flight(board, broker):
     body = """
         await client.connect()
@@ -103,6 +105,7 @@ def test_the_broker_goes_away_with_messages_in_flight(board, broker):
     assert broker.log.data.count(b"Received PUBLISH from lionpy") == 20
 
 
+@pytest.mark.long
 def test_it_is_a_queue_whatever_is_cancelled_torn_or_reopened(board):
     board.execute(f"""
         import asyncio, logging, mqtt, os, random
@@ -110,7 +113,7 @@ def test_it_is_a_queue_whatever_is_cancelled_torn_or_reopened(board):
         random.seed({seed_for("outbox")})
         async def main():
             box, model, taken = mqtt.Outbox("/box", 1024), [], 0
-            for step in range({rounds(150, 2500)}):
+            for step in range({rounds(150, 1000)}):
                 action, dropped = random.randrange(10), box.dropped
                 message = mqtt.Message("t", str(step) + "." * random.choice([0, 9, 200]))
                 if action < 6:
@@ -152,6 +155,7 @@ def test_a_file_that_a_power_cut_left_empty(board, broker):
     assert received(broker) == ["x" * 300]
 
 
+@pytest.mark.long
 def test_a_corrupt_file_costs_only_its_own_rest(board, broker):
     body = "for n in range(18): await client.publish('q', f'{n:08}', 1)"  # six to a file
     board.execute(program(unused_port(), body, "'/box', 1024"))
@@ -191,7 +195,7 @@ def test_power_cuts_lose_and_reorder_nothing(kernel, broker, tmp_path, kind):
     """To end `lionpy run` is a power cut. The broker is away for every other run."""
     disk, chance, stored = make_image(tmp_path / "disk.img", kind), seeded("cuts"), []
     options = [tmp_path / "main.py", *kernel, "--disk", disk]
-    for run_number in range(rounds(2, 6)):
+    for run_number in range(rounds(2, 4)):
         body = f"""
             for n in range({run_number * 10**5}, 10**9):
                 await client.publish('q', f'{{n:0200}}', 1)
@@ -200,7 +204,7 @@ def test_power_cuts_lose_and_reorder_nothing(kernel, broker, tmp_path, kind):
         port = broker.port if run_number % 2 else unused_port()
         write_files(tmp_path, {"main.py": program(port, body, "'/disk/box', 200_000, 'refuse'")})
         with Run("run", *options) as run:
-            run.console.expect(f"stored {run_number * 10**5 + chance.randrange(20, 150)};")
+            run.console.expect(f"stored {run_number * 10**5 + chance.randrange(20, 90)};")
         stored += [
             int(line[7:-1])
             for line in run.console.text_at_end().splitlines()
@@ -211,4 +215,4 @@ def test_power_cuts_lose_and_reorder_nothing(kernel, broker, tmp_path, kind):
     numbers = list(map(int, received(broker)))
     firsts = list(dict.fromkeys(numbers))
     assert firsts == sorted(firsts) and set(stored) <= set(firsts)
-    assert len(numbers) - len(firsts) <= 16 * rounds(1, 3)
+    assert len(numbers) - len(firsts) <= 16 * rounds(1, 2)

@@ -86,6 +86,7 @@ def test_a_server_that_held_the_request_for_longer_than_it_was_away(board):
     assert "contradict" in printed and board.value("time.gmtime()[0]") == 2001
 
 
+@pytest.mark.long
 def test_chrony_gives_its_time(has_chrony, board, tmp_path):
     with Chrony(tmp_path) as chrony:
         board.execute(f"clock = {keeper(chrony.port)}")
@@ -103,6 +104,7 @@ def test_chrony_with_no_source_is_not_believed(has_chrony, board, tmp_path):
         assert "not synchronised" in board.execute(failure_of("ntptime.settime()"))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("kiss", "most"), [(b"DENY", 1), (b"RATE", 25)])
 def test_a_server_that_refuses_is_left_alone_and_the_next_is_asked(board, kiss, most):
     with ScriptedServer(kiss=kiss) as first, ScriptedServer() as second:

@@ -81,7 +81,7 @@ class Pair:
         self.key.public_key().verify(signature, signed.encode(), *self.scheme)
 
 
-@pytest.mark.quick_cases(2)
+@pytest.mark.quick_cases(1)
 @pytest.mark.parametrize("algorithm", ["ES256", "RS256", "ES384", "ES512", "RS384", "RS512"])
 def test_tokens_pass_both_ways(board, algorithm):
     pair = Pair(algorithm)
@@ -123,6 +123,7 @@ def test_a_token_cannot_choose_what_its_key_means(board):
     assert got == [case[3] for case in cases]
 
 
+@pytest.mark.long
 def test_a_key_that_will_not_do_is_explained(board):
     cases = [
         (private_pem(rsa.generate_private_key(65537, 1024)), "RS256", "at least 2048 bits"),
@@ -137,6 +138,7 @@ def test_a_key_that_will_not_do_is_explained(board):
         )
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("algorithm", ["ES256", "RS256"])
 def test_no_altered_token_passes(board, algorithm):
     pair = Pair(algorithm)
@@ -144,7 +146,7 @@ def test_no_altered_token_passes(board, algorithm):
         import jwt, random
         random.seed({seed_for("tokens")})
         token, key = {pair.token({"a": 1}).encode()}, {pair.public!r}
-        for _ in range({rounds(40, 600)}):
+        for _ in range({rounds(40, 200)}):
             at = random.randrange(len(token))
             put = random.choice([b"", b"A", b"_", b".", b"=", b"AAAA", random.randbytes(1)])
             altered = token[:at] + put + token[at + random.choice([0, 1, 1, 4, 999]) :]

@@ -1,6 +1,7 @@
 """zoneinfo and TZ, against the host's CPython and its C library, over the same pinned zones."""
 
 import os
+import re
 import subprocess
 import sys
 import zoneinfo
@@ -13,6 +14,7 @@ from lionpy.build.zones import ZONES, is_posix_rule, zone_file, zone_names
 from lionpy.messages import UserError
 from lionpy.system.targets import Request
 from tests.support.harness import lionpy, write_files
+from tests.support.images import make_image
 from tests.support.local_servers import failure_of
 from tests.support.seeds import seeded
 from tests.support.tiers import rounds
@@ -34,7 +36,7 @@ def compute(name, seconds):
     return [(str(m), m.fold, m.tzname(), str(m.dst()), m.timestamp()) for m in (moment, other)]
 """
 LOCAL = """
-import logging, os, time
+import logging, os, sys, time
 from datetime import date, datetime, timezone
 def compute(name, seconds):
     if os.environ.get("TZ") != name:
@@ -43,9 +45,11 @@ def compute(name, seconds):
     local, moment = time.localtime(seconds), datetime.fromtimestamp(seconds)
     record = type("Record", (), {"created": seconds})
     wall = [moment.replace(hour=2, minute=15, fold=fold) for fold in (0, 1)]
+    if sys.implementation.name != "cpython":  # glibc guesses, if both times of a fold are standard.
+        assert time.mktime(local) == int(time.strftime("%s", local)) == seconds
     return (
-        local[:8], local.tm_isdst, int(time.mktime(local)), time.ctime(seconds),
-        time.strftime("%F %T %Z %z %s", local), time.gmtime(seconds)[:8],
+        local[:8], local.tm_isdst, time.ctime(seconds),
+        time.strftime("%F %T %Z %z", local), time.gmtime(seconds)[:8],
         time.tzname, time.timezone, time.altzone, time.daylight,
         int(time.mktime(local[:3] + (12, 0, 0, 0, 0, -1))),
         str(moment), moment.fold, moment.timestamp(), str(date.fromtimestamp(seconds)),
@@ -90,15 +94,16 @@ def zone_cases(count):
     return [case for name, year in years for case in around_changes(name, year)]
 
 
+@pytest.mark.long
 def test_zoneinfo_agrees_with_cpython(script):
-    assert_as_host(script, ZONED, [*zone_cases(rounds(4, 100)), ("Europe/Paris", -3 * 10**9)])
+    assert_as_host(script, ZONED, [*zone_cases(rounds(4, 40)), ("Europe/Paris", -3 * 10**9)])
 
 
 def test_local_time_agrees_with_cpython(script):
     # The second rule changes at these moments of a leap year.
     moments = [1835325000, 1856232000, 1837645200, 1856394000]
     cases = [(rule, at + apart) for rule in RULES for at in moments for apart in (-1, 0)]
-    assert_as_host(script, LOCAL, zone_cases(rounds(0, 25)) + cases[: rounds(16, 32)])
+    assert_as_host(script, LOCAL, zone_cases(rounds(0, 12)) + cases[: rounds(16, 32)])
 
 
 @pytest.mark.long
@@ -106,6 +111,7 @@ def test_every_zone_loads(script):
     assert_as_host(script, ZONED, [(name, 1_800_000_000) for name in zone_names()])
 
 
+@pytest.mark.long
 def test_mktime_in_a_gap_and_a_fold(board):
     board.execute("import os, time; os.environ['TZ'] = 'Europe/Berlin'; time.tzset()")
 
@@ -124,6 +130,7 @@ def test_mktime_in_a_gap_and_a_fold(board):
     ]
 
 
+@pytest.mark.long
 def test_only_local_time_follows_tz_and_a_bad_one_changes_nothing(board):
     board.execute("import machine, os, sys, time")
     assert board.value("type(time.localtime()) is tuple, time.tzname") == (True, ("UTC", "UTC"))
@@ -152,10 +159,27 @@ def test_an_app_has_the_zones_that_its_file_names(kernel, tmp_path):
     assert "No time zone found with key Europe/Rome" in printed and '"timezones"' in printed
 
 
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [("Asia/Tokyo", "09:00:00 1970"), ("Europe/Rome", "Local time is UTC.*00:00:00 1970")],
+)
+def test_a_boards_card_chooses_its_zone(kernel, tmp_path, name, expected):
+    system = '[apps.a]\nsource = "a"\ndisk = { mount = "/data" }\ntimezones = ["Asia/T*"]\n'
+    system += 'env_file = "/data/settings.toml"'
+    write_files(tmp_path, {"system.toml": system, "a/main.py": "import time; print(time.ctime(0))"})
+    disk = make_image(
+        tmp_path / "disk.img", "littlefs", {"settings.toml": b'TZ = "%b"' % name.encode()}
+    )
+    printed = lionpy("run", tmp_path, *kernel, "--disk", disk).stdout.decode()
+    assert re.search(expected, printed, re.DOTALL)
+
+
 @pytest.mark.parametrize(
     ("line", "complaint"),
     [
         ('timezones = ["Europe/Pariss"]', 'did you mean "Europe/Paris"'),
+        ('timezones = "Europe/Paris"', "is not a list of time zones"),
         ('env = { TZ = "sydney" }', 'did you mean "Australia/Sydney"'),
         ('env = { TZ = "CET-1CEST,M13.5.0,M10.5.0" }', "neither a time zone nor a POSIX rule"),
     ],

@@ -62,8 +62,9 @@ class Pending:
         return self._sending.throw(error)
 
     async def __aenter__(self) -> ClientResponse:
-        self._response: ClientResponse = await self._sending
-        return self._response
+        response: ClientResponse = await self._sending
+        self._response = response
+        return response
 
     async def __aexit__(self, *details: object) -> None:
         self._response.close()

@@ -97,6 +97,6 @@ def with_zones(app: App, system: System) -> App:
     entries = {}
     if names := _wanted(app, system) + _local_zone(app, system):
         entries[ZONES] = pack_zones(names)
-    if "TZ" in app.settings.env or getattr(app.settings, "env_file", None):
+    if "TZ" in app.settings.env or app.settings.env_file:
         entries[LOCAL_TIME] = b""
     return replace(app, files={**app.files, **entries}) if entries else app

@@ -34,6 +34,7 @@ FORMS: dict[str, Form] = {
     "values.parse_mount_point": {"type": "string", "pattern": "^/"},
     "values.parse_partition": either({"enum": ["auto", "whole"]}, whole(1, 128)),
     "values.parse_nfs_url": {"type": "string", "pattern": "^nfs://[A-Za-z0-9.:-]+/"},
+    "timezones.parse_timezones": either(SWITCH, {"type": "array", "items": {"type": "string"}}),
     "roots.parse_roots": either(SWITCH, {"type": "string", "minLength": 1}),
     "updates.parse_public_key": text("[A-Za-z0-9+/]{122}=="),
     "operators._parse_key": text("[A-Za-z0-9+/]{122}=="),

@@ -17,6 +17,7 @@ from lionpy.system.operators import OperatorSettings
 from lionpy.system.roots import parse_roots
 from lionpy.system.supervision import Placement, Supervised, Transmit, parse_rate
 from lionpy.system.table import Table, size, table_or_switch, tables, tables_or_switch
+from lionpy.system.timezones import parse_timezones
 from lionpy.system.updates import UpdateSettings
 from lionpy.system.values import GIB, KIB, MIB, Forward
 
@@ -126,7 +127,7 @@ class App(Supervised):
         Annotated[str, Field(pattern=r"^[^\x00]*$")],
     ] = {}
     """Environment variables, for os.getenv."""
-    timezones: bool | list[str] = False
+    timezones: Annotated[bool | list[str], PlainValidator(parse_timezones)] = False
     """The time zones that the app carries: names such as "Europe/*", or true for all."""
     env_file: str | None = None
     """A file on the app's disk, such as "/data/settings.toml", whose settings override `env`."""
