@@ -35,7 +35,7 @@ static ssize_t read_file(const address_file_config_t *config, char **text)
     }
     worker_t *worker = opening.volume->worker;
     ssize_t result = worker_call(worker, run_open, &opening);
-    if (result == 0) {
+    if (result >= 0) {
         result = whole_file_read(opening.handle, SETTINGS_BYTES_MAX + 1, text);
     }
     worker_call(worker, run_release, opening.volume);

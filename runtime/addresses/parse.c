@@ -79,10 +79,13 @@ static const char *parse_table(const char *start, const char *end, size_t count,
     const char *gateway = settings_find(start, end, "gateway");
     const char *dns = settings_find(start, end, "dns");
     *choice = (address_choice_t){.is_set = count > 0};
-    if (count > 0 && (ip == NULL || count != 1U + (gateway != NULL) + (dns != NULL))) {
+    if (count == 0) {
+        return NULL;
+    }
+    if (ip == NULL || count != 1U + (gateway != NULL) + (dns != NULL)) {
         return "an interface has the key ip, and may have only gateway and dns beside it";
     }
-    if (count == 0 || strcmp(ip, "dhcp") == 0) {
+    if (strcmp(ip, "dhcp") == 0) {
         return count > 1 ? "DHCP sets the gateway and dns; remove them, or give a fixed ip" : NULL;
     }
     return parse_fixed(ip, gateway, dns, &choice->addresses);
@@ -92,6 +95,7 @@ static const char *parse_table(const char *start, const char *end, size_t count,
 static address_choice_t *choice_for(const char *table, address_plan_t *plan)
 {
     const address_file_config_t *config = app_part("address_file");
+    PD_REQUIRE(config != NULL);
     for (size_t index = 0; index < ADDRESS_FOLLOWERS_MAX; index++) {
         if (strcmp(config->followers[index].table, table) == 0) {
             return &plan->followers[index];
