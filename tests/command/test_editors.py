@@ -40,6 +40,8 @@ to = "b"
 source = "."
 [transmit]
 [card]
+[operator]
+keys.a = "MFkwEwYHKoZIzj0CAQYIKoZIzj0DAQcDQgAE{"A" * 86}=="
 [journal]
 disk = {{}}
 syslog = {{ server = "udp://a" }}

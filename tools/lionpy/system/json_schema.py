@@ -23,10 +23,11 @@ from lionpy.system.table import Table
 
 _BYTE = "(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
 _IPV4 = rf"(?:{_BYTE}\.){{3}}{_BYTE}"
+_NAME = either(text("[A-Za-z0-9][A-Za-z0-9_-]{0,31}"), NATURAL)
 
 # By the name of a parser's function, and of its module.
 FORMS: dict[str, Form] = {
-    "values.parse_name": either(text("[A-Za-z0-9][A-Za-z0-9_-]{0,31}"), NATURAL),
+    "values.parse_name": _NAME,
     "values.parse_address": text(_IPV4),
     "values.parse_interface": text(f"dhcp|{_IPV4}(?:/[0-9.]+)?"),
     "values.parse_mac": text("[0-9a-fA-F][02468aceACE](?::[0-9a-fA-F]{2}){5}"),
@@ -34,7 +35,7 @@ FORMS: dict[str, Form] = {
     "values.parse_mount_point": {"type": "string", "pattern": "^/"},
     "values.parse_partition": either({"enum": ["auto", "whole"]}, whole(1, 128)),
     "values.parse_nfs_url": {"type": "string", "pattern": "^nfs://[A-Za-z0-9.:-]+/"},
-    "timezones.parse_timezones": either(SWITCH, {"type": "array", "items": {"type": "string"}}),
+    "timezones.parse_timezones": either(SWITCH, {"type": "array", "items": _NAME}),
     "roots.parse_roots": either(SWITCH, {"type": "string", "minLength": 1}),
     "updates.parse_public_key": text("[A-Za-z0-9+/]{122}=="),
     "operators._parse_key": text("[A-Za-z0-9+/]{122}=="),
