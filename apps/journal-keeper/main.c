@@ -128,7 +128,8 @@ static uint64_t serve_state(bool is_last_chance)
 static void wait_for_news(int news, uint64_t due_ns)
 {
     uint64_t now_ns = timer_now_ns();
-    int timeout_ms = due_ns == TIME_NEVER ? -1 : (due_ns - MIN(due_ns, now_ns)) / NS_PER_MS + 1;
+    uint64_t wait_ms = (due_ns - MIN(due_ns, now_ns)) / NS_PER_MS + 1;
+    int timeout_ms = due_ns == TIME_NEVER ? -1 : (int)wait_ms;
     poll(&(struct pollfd){.fd = news, .events = POLLIN}, 1, timeout_ms);
     read(news, &(char){0}, 1);
 }

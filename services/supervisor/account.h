@@ -21,7 +21,8 @@ static struct {
 static void add_character(uint8_t character)
 {
     if (account.bytes < ACCOUNT_BYTES_MAX) {
-        account.text[account.bytes++] = character < ' ' || character == 0x7f ? '?' : character;
+        bool is_control = character < ' ' || character == 0x7f;
+        account.text[account.bytes++] = (char)(is_control ? '?' : character);
     }
     account.text[account.bytes] = '\0';
 }

@@ -24,9 +24,9 @@ typedef struct {
     uint64_t restart_ns, watchdog_ns; /* when each is due; 0 for never */
     uint64_t reports_paid_ns;
     unsigned short_lives; /* in a row */
-    uint16_t next_program;
     start_cause_t next_cause;
     microkit_child orderer; /* of the restart that is due */
+    uint16_t next_program;
     bool on_trial;
     bool has_run; /* An app's updater holds it at power-on, before it has. */
 } child_t;

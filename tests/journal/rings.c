@@ -79,7 +79,7 @@ static void *write_all(void *count)
 
 static void gives_no_torn_record(void)
 {
-    uint64_t count = 50 * round_count;
+    uint64_t count = UINT64_C(50) * round_count;
     pthread_t writer;
     assert(pthread_create(&writer, NULL, write_all, &count) == 0);
     journal_place_t place = {0};

@@ -5,8 +5,8 @@
 #include <assert.h>
 #include <stdlib.h>
 
-#include "apps/journal-keeper/lines.c"
-#include "apps/journal-syslog/message.c"
+#include "apps/journal-keeper/lines.c"   // NOLINT(bugprone-suspicious-include)
+#include "apps/journal-syslog/message.c" // NOLINT(bugprone-suspicious-include)
 
 static journal_entry_t entry = {
     .name = "web",
@@ -46,7 +46,7 @@ int main(void)
         entry.bytes = strlen(digits) / 2;
         for (size_t index = 0; index < entry.bytes; index++) {
             entry.text[index] =
-                strtoul((char[]){digits[2 * index], digits[2 * index + 1], 0}, 0, 16);
+                (char)strtoul((char[]){digits[2 * index], digits[2 * index + 1], 0}, 0, 16);
         }
         entry.text[entry.bytes] = '\0';
         check_lines();
