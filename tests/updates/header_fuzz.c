@@ -49,7 +49,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)
     was_found_valid = false;
     if (check_header(header, bytes, config->key, &app) == OUTCOME_FINE) {
         require(was_found_valid && bytes >= sizeof(*header));
-        require(strncmp(header->system, "shop", UPDATE_NAME_BYTES) == 0);
+        require(strcmp(header->system, "shop") == 0);
         const uint32_t limits[] = {[UPDATE_APP] = 12000, [UPDATE_IMAGE] = 100000, [UPDATE_KEY] = 0};
         require(header->format >= 1 && header->format <= 3);
         require(header->bundle_bytes <= limits[header->format]);
