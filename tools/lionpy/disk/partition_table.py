@@ -115,7 +115,8 @@ def _mbr_entries(sector: bytes) -> list[tuple[int, int, int]]:
 
 
 def _logical(file: BinaryIO, container: int) -> Iterator[tuple[int, int, int]]:
-    seen, link = set(), container
+    seen: set[int] = set()
+    link = container
     while link not in seen and len(seen) < ENTRIES_MAX:
         seen.add(link)
         here, entries = link, _mbr_entries(_read(file, link))[:2]

@@ -39,7 +39,7 @@ def _is_plain_fat(volume: Volume) -> bool:
         return False
     # mtools would copy what is left of an image that was cut short, and say nothing.
     sector_bytes, few_sectors, sectors = struct.unpack_from("<H6xH11xI", volume.head(), 11)
-    return bool(sector_bytes * (few_sectors or sectors) <= volume.bytes)
+    return bool(sector_bytes * (few_sectors or sectors) <= volume.size)
 
 
 def list_with_mtools(volume: Volume) -> list[str] | None:

@@ -13,7 +13,7 @@ _PROBE_BYTES = 8192  # Both of littlefs's superblocks lie in them.
 class Volume(NamedTuple):
     image: Path
     start: int
-    bytes: int
+    size: int
     number: int | None = None  # of its partition
 
     def __str__(self) -> str:
@@ -22,7 +22,7 @@ class Volume(NamedTuple):
     def head(self) -> bytes:
         with self.image.open("rb") as file:
             file.seek(self.start)
-            return file.read(min(_PROBE_BYTES, self.bytes))
+            return file.read(min(_PROBE_BYTES, self.size))
 
     @property
     def kind(self) -> str:
@@ -48,7 +48,7 @@ def partitions_of(image: Path) -> list[Partition] | None:
 
 
 def volume_of(image: Path, partition: Partition) -> Volume:
-    if partition.bytes <= 0 or partition.start + partition.bytes > whole(image).bytes:
+    if partition.bytes <= 0 or partition.start + partition.bytes > whole(image).size:
         raise UserError(f"partition {partition.number} lies beyond the end of {image}")
     return Volume(image, partition.start, partition.bytes, partition.number)
 

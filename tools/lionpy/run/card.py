@@ -79,7 +79,7 @@ def boot_card(system: System, options: Namespace) -> int:
     _u_boot(system)
     _check_card(options.card)
     options.disk = [options.card, *options.disk]
-    kinds = [*find_emulations(system.board.project), Firmware]
+    kinds: list[type[Emulation]] = [*find_emulations(system.board.project), Firmware]
     system = without_files(system, [file for kind in kinds for file in kind.host_files(options)])
     find_qemu(system.board)
     forwards = Forwards(system, options.forward)
