@@ -90,7 +90,6 @@ def test_a_board_is_installed_and_loses_no_record_while_the_broker_is_away(kerne
         assert [lionpy("disk", *each).returncode for each in (create, put)] == [0, 0]
 
         with Bench(*options) as run:
-            run.set("mcp3008.0", 3.3)
             assert ask(run.port(), "/installer/request").status == 401
             assert ask(run.port(), "/history?hours=-1").status == 400
             shell(installing.replace(":8080", f":{run.port()}"), tmp_path)
