@@ -11,6 +11,7 @@ from tests.support.cards import CardBoard, build_card, copy_card, read_record
 from tests.support.harness import lionpy, write_files
 from tests.support.identity import app_mac, derived_hostname, derived_mac
 from tests.support.kernels import prepare_kernel
+from tests.support.local_servers import reply, web_server
 from tests.support.pull import Nginx, least_share, pull_table
 
 pytestmark = pytest.mark.long
@@ -129,3 +130,15 @@ def test_one_board_pulls_a_whole_image_once(fleet):
     board.console.expect("\n2\r?\n")
     assert read_record(board.card).kept == 1
     assert len(fleet.nginx.requests("/image-")) == 1
+
+
+def test_an_app_hands_over_an_image_that_is_larger_than_its_heap(fleet, tmp_path):
+    board, file = fleet.boards[SERIAL_NUMBERS[1]], tmp_path / "image.update"
+    write_files(fleet.folder, {"main.py": MAIN.format(word="handed")})
+    lionpy("deploy", fleet.folder, "--image", "--key", fleet.key, "--out", file, check=True)
+    assert file.stat().st_size > 2**20
+    with web_server() as files:
+        files.replies["/"] = reply(file.read_bytes())
+        board.type(f"import requests; update.install(requests.get('{files.url}/', stream=True))\r")
+        assert board.booted_slot() == 1
+    board.console.expect("handed: ")

@@ -110,18 +110,20 @@ def test_a_version_that_fails_raises_with_its_exception(shop):
 
 
 @pytest.mark.long
-def test_an_update_comes_from_a_response_and_may_be_awaited(shop):
+def test_an_update_comes_from_a_response_of_either_client(shop):
     first, second = large(shop, "response"), large(shop, "awaited")
     with web_server() as files:
         files.replies = {"/first": reply(first), "/second": reply(second)}
-        shop.execute(f"import requests; get = lambda path: requests.get('{files.url}' + path)")
-        assert shop.value("outcome(get('/first'))") == version_of(first)
+        shop.execute(f"import aiohttp, requests; url = '{files.url}'")
+        assert shop.value("outcome(requests.get(url + '/first'))") == version_of(first)
         assert shop.word() == "response"
         printed = shop.execute("""
             async def main():
-                task = asyncio.create_task(update.ainstall(get('/second').content))
-                await asyncio.sleep(0)
-                print(outcome(b'')[0], await task)
+                async with aiohttp.ClientSession() as session:
+                    async with session.get(url + '/second') as response:
+                        task = asyncio.create_task(update.ainstall(response))
+                        await asyncio.sleep(0)
+                        print(outcome(b'')[0], await task)
             asyncio.run(main())
         """)
     assert printed == f"busy {version_of(second)}\n" and shop.word() == "awaited"
@@ -146,6 +148,7 @@ def test_a_stream_that_fails_at_its_very_end_installs_nothing(shop):
 
 
 @pytest.mark.long
+@pytest.mark.only_kernel("hosted")
 def test_a_slow_stream_gives_way_to_a_deploy(shop):
     slow = shop.project.update(server("slow") + "#" * 2000)
     shop.begin(f"print(outcome(Trickle({slow}, lambda: (print(end='.'), time.sleep(1)))))")

@@ -36,6 +36,7 @@ UPDATES = 'apps = ["web"]\nsize = "1MiB"\ntimeout = 600\nsettle = 0\n'
 FILES = {"keeper/boot.py": "from lions import update"}
 KEPT = "healthy, and kept"
 SHARE = least_share(app_mac("shop.updates"))
+one_kernel = pytest.mark.only_kernel("hosted")  # for what mostly waits, and is only about HTTP
 
 
 class Polling(Board):
@@ -115,6 +116,7 @@ def test_what_the_command_publishes_is_taken_and_then_only_asked_about(shop):
 
 
 @pytest.mark.long
+@one_kernel
 def test_a_download_that_stalls_is_given_up_and_resumed(shop):
     shop.proxy.faults.append((100_000, stall))
     shop.nginx.publish(update := shop.large("stalled"))
@@ -124,6 +126,7 @@ def test_a_download_that_stalls_is_given_up_and_resumed(shop):
 
 
 @pytest.mark.long
+@one_kernel
 def test_a_server_that_ignores_ranges_sends_it_all_again(shop):
     shop.proxy.faults.append((100_000, cut))
     with shop.nginx.serving("no-ranges"):
@@ -134,6 +137,7 @@ def test_a_server_that_ignores_ranges_sends_it_all_again(shop):
 
 
 @pytest.mark.long
+@one_kernel
 def test_a_file_that_changes_midway_is_not_pieced_together(shop):
     update = shop.large("changed")
     file = shop.nginx.root / Entry.of(update, 100).file
@@ -146,6 +150,7 @@ def test_a_file_that_changes_midway_is_not_pieced_together(shop):
 
 
 @pytest.mark.long
+@one_kernel
 def test_redirects_are_followed_even_to_resume(shop):
     shop.proxy.faults.append((100_000, cut))
     with shop.nginx.serving("moved"):
@@ -155,6 +160,7 @@ def test_redirects_are_followed_even_to_resume(shop):
 
 
 @pytest.mark.long
+@one_kernel
 def test_chunked_replies_are_read(shop):
     with shop.nginx.serving("chunked"):
         file = shop.nginx.publish(update := shop.large("chunked"))
@@ -163,6 +169,7 @@ def test_chunked_replies_are_read(shop):
 
 
 @pytest.mark.long
+@one_kernel
 def test_retry_after_is_heeded_even_if_an_app_asks_for_a_poll(shop):
     with shop.nginx.serving("busy"):
         shop.tells("index.txt", "the server answers with status 503")
@@ -209,6 +216,7 @@ def test_an_altered_file_is_refused_and_fetched_again_only_once_it_has_changed(s
 
 
 @pytest.mark.long
+@one_kernel
 def test_an_altered_file_with_no_validator_is_given_up(shop):
     update = shop.project.update(server("never"))
     with shop.nginx.serving("chunked"):
@@ -219,6 +227,7 @@ def test_an_altered_file_with_no_validator_is_given_up(shop):
 
 
 @pytest.mark.long
+@one_kernel
 def test_what_a_header_rules_out_is_never_downloaded(shop, tmp_path):
     make = shop.project.update
     old, new = make(server("old")), make(server("new"))
@@ -251,6 +260,7 @@ def test_a_version_that_was_rolled_back_is_downloaded_once(shop):
 
 
 @pytest.mark.long
+@one_kernel
 def test_a_board_outside_a_share_takes_the_version_before_until_the_share_has_it(shop):
     stable, staged = (shop.project.update(server(word)) for word in ("stable", "staged"))
     shop.nginx.publish()
@@ -267,6 +277,7 @@ def test_a_board_outside_a_share_takes_the_version_before_until_the_share_has_it
 
 
 @pytest.mark.long
+@one_kernel
 def test_replies_that_nginx_would_not_give(shop):
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(shop.nginx.folder / "good.pem", shop.nginx.folder / "good.key")

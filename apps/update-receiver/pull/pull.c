@@ -119,6 +119,9 @@ void receiver_run(void)
     news_set_figures(own_share, 0);
     news("polls every %u s, and is in each share from %u.%02u%%", config->interval_s,
          own_share / 100, own_share % 100);
+    if (!random_is_secret()) { /* Asking also gathers entropy, so that boards' delays differ. */
+        news("cannot use TLS, since the board has no source of entropy");
+    }
     rest(0, first_poll_ms(interval_ms, random_u32()));
     for (uint32_t failures = 0;;) {
         char subject[80];
