@@ -27,10 +27,10 @@ typedef struct {
     uint32_t magic;
     uint32_t format;
     uint32_t sequence;
-    uint32_t kept;   /* 0 or 1. The script never changes it. */
-    uint32_t state;  /* a boot_state_t */
-    uint32_t tries;  /* that a trial has left */
-    uint32_t booted; /* the slot that the script last started */
+    uint32_t kept;                   /* 0 or 1. The script never changes it. */
+    uint32_t state;                  /* a boot_state_t */
+    uint32_t tries;                  /* that a trial has left */
+    uint32_t booted;                 /* the slot that the script last started */
     uint8_t notes[BOOT_NOTES_BYTES]; /* the updater's own, which the script carries over */
     uint8_t crc[4];                  /* CRC-32 of all before it, big-endian as U-Boot stores it */
 } boot_record_t;

@@ -38,7 +38,7 @@ def check(request: Request) -> object:
 
 
 @routes.errorhandler(ValueError)
-def refuse(_: Request, error: ValueError) -> object:
+def refuse(_: Request, error: Exception) -> object:
     return f"{error}\n", 400
 
 
@@ -49,7 +49,7 @@ def certificate_request(_: Request) -> object:
 
 @routes.put("/certificate")
 def certificate(request: Request) -> None:
-    credentials.install(request.body)
+    credentials.install(request.body or b"")
     asyncio.create_task(_restart_after_replying())  # The broker's client has the old one.
 
 

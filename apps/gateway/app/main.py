@@ -63,8 +63,8 @@ async def record() -> None:
 
 if settings.NTP_SERVER:
     asyncio.create_task(ntp.Keeper(settings.NTP_SERVER).run())
-if url := settings.REPORT_URL:
-    asyncio.create_task(every(settings.REPORT_MS, "report", lambda: report.send(url)))
+if settings.REPORT_URL:
+    asyncio.create_task(every(settings.REPORT_MS, "report", report.send))
 asyncio.create_task(every(settings.RECORD_MS, "record", record))
 asyncio.create_task(uplink.run(sources))
 http.serve(app, port=80)

@@ -12,7 +12,7 @@ HOURS = 24  # so that a report which is lost leaves no gap
 TOKEN_LIFE_S = 300
 
 
-async def send(url: str) -> None:
+async def send() -> None:
     now_s = int(time.time())
     with open(credentials.KEY) as key:
         token = jwt.encode(
@@ -22,5 +22,5 @@ async def send(url: str) -> None:
     connector = aiohttp.TCPConnector(ssl=credentials.context() or True)
     headers = {"Authorization": f"Bearer {token}"}
     async with aiohttp.ClientSession(connector=connector, headers=headers) as session:
-        reply = await session.post(url, json=means)
+        reply = await session.post(settings.REPORT_URL, json=means)
         reply.raise_for_status()
