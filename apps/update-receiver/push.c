@@ -19,9 +19,9 @@
 #define BUNDLE_NS (600 * NS_PER_S)
 
 typedef struct {
-    int connection;
     uint64_t deadline_ns; /* 0 if there is no such peer */
-    bool is_answered;     /* What it still sends is dropped: to close now could lose the answer. */
+    int connection;
+    bool is_answered; /* What it still sends is dropped: to close now could lose the answer. */
     size_t bytes;
     uint8_t header[sizeof(update_header_t)];
 } peer_t;

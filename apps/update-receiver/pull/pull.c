@@ -35,6 +35,7 @@ static uint32_t share_of(const uint8_t mac[6])
 
 static void adopt(const index_t *fresh)
 {
+    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): the padding of both is zeroed
     if (memcmp(fresh, &published, sizeof(published)) != 0) {
         memcpy(&published, fresh, sizeof(published));
         taking_forget();
