@@ -168,7 +168,7 @@ def test_a_large_sort_uses_a_temporary_file_and_removes_it(disks):
 def test_what_a_commit_writes_on_littlefs(disks):
     """One copy of the database however many pages change, and with a log only those pages."""
     code = """
-        db, disk = sqlite3.connect("/disk2/a.db", isolation_level=None), block.Device(2)
+        db, disk = sqlite3.connect("/disk2/a.db", isolation_level=None), block.Device(1)
         db.execute("create table t(a, b)")
         db.execute(numbers(128) + "insert into t select i, randomblob(3500) from n")
         def written(sql):
@@ -182,7 +182,6 @@ def test_what_a_commit_writes_on_littlefs(disks):
     """
     disks.execute(code)
     with_journal, *with_log = disks.value("costs")
-    print(with_journal, with_log)
     assert 512 < with_journal < 700
-    assert max(with_log) <= 32
+    assert all(4 <= each <= 32 for each in with_log)
     assert disks.value("checked(db)")[0][::2] == (128, "ok")

@@ -112,6 +112,18 @@ def test_what_was_dropped_gives_up_its_locks(board):
     assert board.execute(code) == "(4,)\n"
 
 
+def test_a_dropped_cursor_neither_holds_commits_back_nor_hides_them(board):
+    code = """
+        def drop_a_reader(db): db.execute("select * from t").fetchone()
+        db, other = fresh("/b.db", isolation_level=None), sqlite3.connect("/b.db")
+        kept = [db.execute("pragma journal_mode = wal"), db.execute("pragma wal_checkpoint")]
+        drop_a_reader(other)
+        kept.append(db.execute("insert into t values (4) returning a"))
+        print(checked(other), kept[0].fetchall(), kept[2].fetchall())
+    """
+    assert board.execute(code) == "(4, 'ok') [('wal',)] [(4,)]\n"
+
+
 def test_dropped_connections_and_cursors_do_not_fill_the_heap(board):
     code = """
         def use():

@@ -87,7 +87,7 @@ class Blob:
         if not isinstance(key, int) and not hasattr(key, "__index__"):
             raise TypeError("Blob indices must be integers")
         try:
-            return range(size)[key]
+            return int(range(size)[key])
         except (IndexError, OverflowError):
             raise IndexError("Blob index out of range") from None
 

@@ -42,6 +42,7 @@ class Cursor:
     _statement: "Prepared | None" = None  # while it has a row to give
     _description: "Description | None" = None
     _converters: "list[Any] | None" = None
+    _rows_ahead: "list[tuple[Any, ...]] | None" = None  # of a statement that has ended, last first
     _lastrowid: "int | None" = None
     _rowcount = -1
     _is_closed = _is_running = False
@@ -52,7 +53,7 @@ class Cursor:
             raise TypeError(f"argument 1 must be Connection, not {type(connection).__name__}")
         if self._owner is not None:
             self._refuse_recursion()
-            self._statement = self._description = self._lastrowid = None
+            self._statement = self._description = self._lastrowid = self._rows_ahead = None
             self._rowcount, self.arraysize = -1, 1
         self._owner = connection
         self.row_factory: Callable[[Cursor, tuple[Any, ...]], Any] | None = None
@@ -88,6 +89,7 @@ class Cursor:
         return database
 
     def _release(self) -> None:
+        self._rows_ahead = None
         if (statement := self._statement) is not None:
             self._statement = None
             statement.native.reset()
@@ -129,6 +131,9 @@ class Cursor:
                 self._description = statement.describe(columns, detect)
                 if detect:
                     self._converters = converters_for(statement.native, columns, detect)
+            if has_row and not statement.native.is_read_only():
+                self._read_ahead(database, statement)
+                has_row = False
             if not has_row:
                 self._statement = None
                 statement.cache.give_back(statement)
@@ -137,6 +142,15 @@ class Cursor:
             raise
         finally:
             self._is_running = False
+
+    def _read_ahead(self, database: "Database", statement: "Prepared") -> None:
+        """Nothing can commit until a writer ends, and programs seldom read what a PRAGMA gives."""
+        row, text_factory = statement.native.row, self._owner.text_factory
+        rows = [row(text_factory, self._converters)]
+        while self._step(database, statement):
+            rows.append(row(text_factory, self._converters))
+        rows.reverse()
+        self._rows_ahead = rows
 
     def _abandon(self) -> None:
         """After an error, which one from a closed connection must not replace."""
@@ -164,9 +178,13 @@ class Cursor:
 
     def _fetch(self, most: int) -> "list[Any]":
         """It steps past each row that it gives, so that the last one's lock goes at once."""
-        database, rows = self._usable(), []
+        database = self._usable()
+        rows: list[Any] = []
+        while self._rows_ahead and len(rows) != most:
+            values = self._rows_ahead.pop()
+            rows.append(values if self.row_factory is None else self.row_factory(self, values))
         if (statement := self._statement) is None:
-            return []
+            return rows
         row, text_factory = statement.native.row, self._owner.text_factory
         converters, row_factory = self._converters, self.row_factory
         while self._statement is statement and len(rows) != most:

@@ -75,7 +75,7 @@ class Connection:
             await worker.run(lambda: opened.append(self._connector()))
         except BaseException:
             self._worker = None
-            worker.stop(lambda: opened and opened[0].close())
+            worker.stop(lambda: opened[0].close() if opened else None)
             raise
         self._connection, worker.database = opened[0], opened[0]._opened()
         return self

@@ -99,8 +99,9 @@ class ComingCursor:
     __iter__ = __await__  # which is what MicroPython's `await` uses
 
     async def __aenter__(self) -> Cursor:
-        self._cursor: Cursor = await self._making
-        return self._cursor
+        cursor: Cursor = await self._making
+        self._cursor = cursor
+        return cursor
 
     async def __aexit__(self, *details: object) -> None:
         await self._cursor.close()

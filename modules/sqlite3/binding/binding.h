@@ -33,6 +33,7 @@ typedef struct database {
     mp_obj_t callbacks; /* only then, or a callback that refers to its connection would keep it */
     bool may_reenter, has_collected;
     bool is_closed, is_orphan, is_cancelled;
+    uint64_t next_collection_ns;
     int progress_period, steps_until_progress;
     int depth_limits[DEPTH_LIMITS]; /* as the user has them */
     size_t stack_levels;            /* to which they were last fitted */

@@ -6,6 +6,10 @@
 #include "py/objstr.h"
 #include "py/objtuple.h"
 
+#include "lib/timer.h"
+
+#define COLLECTION_INTERVAL_NS NS_PER_S /* for a program that reads several cursors at once */
+
 /* Whether another statement stood in its way. */
 static bool was_blocked(const database_t *database, int code)
 {
@@ -13,10 +17,24 @@ static bool was_blocked(const database_t *database, int code)
            (code == SQLITE_ERROR && strstr(sqlite3_errmsg(database->native), "in progress"));
 }
 
+/* A dropped reader would hold its connection to an old view of the database, with no error. */
+static void end_dropped_readers(database_t *entered)
+{
+    if (sqlite3_get_autocommit(entered->native) &&
+        sqlite3_txn_state(entered->native, NULL) != SQLITE_TXN_NONE &&
+        timer_now_ns() >= entered->next_collection_ns) {
+        orphans_collect(entered);
+        entered->next_collection_ns = timer_now_ns() + COLLECTION_INTERVAL_NS;
+    }
+}
+
 /* CPython frees a dropped cursor at once, so programs count on its not being in the way. */
 static int step(database_t *entered, sqlite3_stmt *statement)
 {
     bool is_first = !sqlite3_stmt_busy(statement);
+    if (is_first) {
+        end_dropped_readers(entered);
+    }
     int code = sqlite3_step(statement);
     if (code == SQLITE_ROW) {
         return code;
