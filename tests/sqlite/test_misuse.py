@@ -31,6 +31,12 @@ def in_thread(call):
     while not done:
         time.sleep_ms(1)
     return done[0]
+
+def drop(make):
+    # A stale word on a stack would keep the object, so it is made on one that then goes.
+    assert in_thread(lambda: bool(make())) is True
+    while _thread._count():
+        time.sleep_ms(1)
 """
 
 
@@ -99,14 +105,12 @@ def test_objects_that_outlast_their_connection(board):
 
 def test_what_was_dropped_gives_up_its_locks(board):
     code = """
-        def drop_a_writer(): sqlite3.connect("/a.db").execute("insert into t values (4)")
-        def drop_a_reader(db): db.execute("select * from t").fetchone()
-        db = fresh("/a.db", timeout=0)
-        drop_a_writer()
+        db = fresh("/a.db", timeout=0, check_same_thread=False)
+        drop(lambda: sqlite3.connect("/a.db").execute("insert into t values (4)"))
         with db:
             db.execute("insert into t values (5)")
         print(db.execute("select count(*) from t").fetchone())
-        drop_a_reader(db)
+        drop(lambda: db.execute("select * from t"))
         db.execute("drop table t")
     """
     assert board.execute(code) == "(4,)\n"
@@ -114,10 +118,10 @@ def test_what_was_dropped_gives_up_its_locks(board):
 
 def test_a_dropped_cursor_neither_holds_commits_back_nor_hides_them(board):
     code = """
-        def drop_a_reader(db): db.execute("select * from t").fetchone()
-        db, other = fresh("/b.db", isolation_level=None), sqlite3.connect("/b.db")
+        db = fresh("/b.db", isolation_level=None)
+        other = sqlite3.connect("/b.db", check_same_thread=False)
         kept = [db.execute("pragma journal_mode = wal"), db.execute("pragma wal_checkpoint")]
-        drop_a_reader(other)
+        drop(lambda: other.execute("select * from t"))
         kept.append(db.execute("insert into t values (4) returning a"))
         print(checked(other), kept[0].fetchall(), kept[2].fetchall())
     """
