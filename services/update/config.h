@@ -48,6 +48,7 @@ typedef struct {
     region_t stack, state;
     update_status_t *status;
     uint8_t timer;
+    uint8_t receiver;          /* the supervisor's id for it */
     channel_end_t channels[2]; /* from the receiver, and to it */
     uint32_t app_count;        /* that are updated. After them come apps that only call us. */
     uint32_t caller_count;

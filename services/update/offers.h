@@ -12,12 +12,16 @@ static bool is_replayed(uint64_t newest)
     return update->header.version <= answer.figure;
 }
 
-/* Files that are older than the image would undo a part of it. */
+/* What is older than the running image would undo a part of it, whatever the record has lost. */
+static uint64_t or_running_image(uint64_t newest)
+{
+    return newest > config->image_version ? newest : config->image_version;
+}
+
 static outcome_t consider_app(uint32_t app)
 {
-    uint64_t newest = newest_of(config->apps[app].name);
     answer.differs = differences(&update->header);
-    if (is_replayed(newest > config->image_version ? newest : config->image_version)) {
+    if (is_replayed(or_running_image(newest_of(config->apps[app].name)))) {
         return OUTCOME_REPLAYED;
     }
     if (answer.differs & ~update->header.tolerated) {
@@ -31,7 +35,7 @@ static outcome_t consider_app(uint32_t app)
 static outcome_t consider_image(void)
 {
     uint64_t version = update->header.version;
-    if (!is_replayed(record.newest_image)) {
+    if (!is_replayed(or_running_image(record.newest_image))) {
         return OUTCOME_FINE;
     }
     if (version == config->image_version) {

@@ -192,6 +192,17 @@ def test_data_counters_and_a_new_key_outlast_an_image_and_its_rollback(board, fa
     board.console.expect("no earlier version")
 
 
+def test_an_older_image_is_refused_even_after_the_record_is_erased(factory, good, tmp_path):
+    card = copy_card(factory.card, tmp_path / "card.img")
+    with Card(factory.project, card) as board:
+        assert board.send(good).outcome == Outcome.KEPT
+    patch(card, partitions(card)[2][0], bytes(8192))
+    with Card(factory.project, card) as board:
+        board.starts("new")
+        answer = deliver(board.address, factory.wrap(b"fit", 1999), print)
+        assert answer.outcome == Outcome.REPLAYED
+
+
 def states_that_differ(card, entries, places):
     """Patch the card with each write in turn, and stop wherever a block at `places` has changed."""
     seen = set()

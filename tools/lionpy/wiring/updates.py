@@ -133,6 +133,7 @@ def wire(graph: Graph, clients: list[Client]) -> None:
         "stack": graph.private(updater, "stack", STACK_BYTES),
         "state": graph.private(updater, "state"),
         "timer": graph.connect_caller(updater, graph.named("timer_driver"), may_notify_back=True),
+        "receiver": graph.children.index(graph.named(RECEIVER)),
         "app_count": len(updated),
         "caller_count": len(callers),
         "apps": apps,
