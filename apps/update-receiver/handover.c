@@ -141,6 +141,11 @@ uint64_t handover_due_ns(void)
     return holder.app == NULL ? TIME_NEVER : holder.heard_ns + SILENCE_NS;
 }
 
+bool handover_is_under_way(void)
+{
+    return holder.app != NULL;
+}
+
 void handover_make_way(void)
 {
     uint64_t deadline_ns = timer_now_ns() + LAST_CHANCE_NS;

@@ -12,6 +12,8 @@ bool handover_serve(void);
 /* When handover_serve() is next due, even if no app sends anything. */
 uint64_t handover_due_ns(void);
 
+bool handover_is_under_way(void);
+
 /* Frees the updater for another conversation. An app that is handing over gets a last chance. */
 void handover_make_way(void);
 

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <netinet/in.h>
+#include <string.h>
 #include <sys/socket.h>
 
 #include "apps/update-receiver/handover.h"
@@ -53,13 +54,26 @@ static void pass_bundle_on(const peer_t *peer)
     relay_end();
 }
 
-static void converse(peer_t *peer)
+static void pass_update_on(const peer_t *peer)
 {
     handover_make_way();
     if (pass_back(peer, relay_offer(peer->header, peer->bytes)) == OUTCOME_FINE) {
         pass_bundle_on(peer);
         while (pass_back(peer, relay_answer()) < OUTCOME_KEPT) {
         }
+    }
+}
+
+/* To ask the updater would end an app's handover, which a mere scan of the port must not do. */
+static void converse(peer_t *peer)
+{
+    bool has_header =
+        peer->bytes == sizeof(peer->header) && memcmp(peer->header, UPDATE_MAGIC, 4) == 0;
+    if (has_header || !handover_is_under_way()) {
+        pass_update_on(peer);
+    } else {
+        pass_back(peer, (update_answer_t){.magic = UPDATE_ANSWER_MAGIC,
+                                          .outcome = OUTCOME_NOT_AN_UPDATE});
     }
     shutdown(peer->connection, SHUT_WR);
     peer->deadline_ns = timer_now_ns() + SILENCE_NS;

@@ -4,7 +4,7 @@ import socket
 
 import pytest
 
-from lionpy.commands.deploy.answers import Outcome
+from lionpy.commands.deploy.answers import Outcome, parse_answer
 from lionpy.commands.deploy.keys import make_key
 from lionpy.commands.deploy.update_file import HEADER, title_of
 from tests.support.harness import PATIENCE_S
@@ -155,6 +155,22 @@ def test_a_slow_stream_gives_way_to_a_deploy(shop):
     shop.console.expect(r"\.\.")
     assert shop.deploy(server("pushed")).outcome == Outcome.KEPT
     assert "('interrupted', 'failed: it was slow, and another update took" in shop.finish()
+
+
+@pytest.mark.long
+def test_a_slow_stream_does_not_give_way_to_a_scan_of_the_port(shop):
+    update = shop.project.update(server("scanned"))
+    shop.execute("once = [lambda: input('waiting')]")
+    shop.execute(f"stream = Trickle({update}, lambda: once and once.pop()())")
+    shop.begin("print(outcome(stream))")
+    shop.console.expect("waiting")
+    for probe in (b"", b"GET / HTTP/1.0\r\n" * 20):
+        with socket.create_connection(("127.0.0.1", shop.port(7100)), PATIENCE_S) as peer:
+            peer.sendall(probe)
+            peer.shutdown(socket.SHUT_WR)
+            assert parse_answer(peer.makefile("rb").read()).outcome == Outcome.NOT_AN_UPDATE
+    shop.type("\r")
+    assert shop.finish().split()[-1] == str(version_of(update))
 
 
 @pytest.mark.long
