@@ -64,6 +64,19 @@ def test_an_image_replaces_older_apps_and_no_key(project, publish):
     assert publish("--share", "100%") == ["key version 2: for 100%", "image version 3: for 100%"]
 
 
+def test_it_warns_when_an_image_spreads_over_a_later_app(project, publish, monkeypatch):
+    said = []
+    monkeypatch.setattr("lionpy.commands.publish.commands.say", said.append)
+    image = pack_image(ImageLabel("shop", "board", 2, bytes(32)), b"fit", project.key)
+    publish(project.update("", version=1))
+    publish(image, "--share", "10%")
+    publish(project.update("", version=3))
+    publish("--share", "5%")
+    assert said == []
+    publish("--share", "100%")
+    assert len(said) == 1 and said[0].startswith("image version 2 is older than web version 3")
+
+
 def test_at_each_step_the_folder_is_whole_and_each_index_has_a_later_second(
     project, publish, out, monkeypatch
 ):
