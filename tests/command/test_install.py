@@ -27,7 +27,7 @@ INSTALL, CHECK_TYPES, RENEW_SCHEMA = re.findall(
     r"```sh\n(.*?)```", (ROOT / "docs/getting-started/install.md").read_text(), re.DOTALL
 )
 NOT_CARRIED = (
-    r"apps/(?!disk-helper/|journal-|update-receiver/)"
+    r"apps/(?!disk-helper/|journal-|operator-agent/|update-receiver/)"
     r"|(bench|conformance|docs|models|tests|systems/webserver|\.ci)/|(tools/)?[^/]*(?<!lock)$"
 )
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
