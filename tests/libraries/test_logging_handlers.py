@@ -95,6 +95,22 @@ def test_a_restarted_app_goes_on_where_the_files_stand(board):
     assert found == {"l": "eee\n", "l.1": "ccc\nddd\n"}
 
 
+def test_a_relative_name_is_written_though_the_app_s_folder_is_read_only(script):
+    done = script("""
+        import logging, logging.handlers, os
+        plain = logging.FileHandler("plain.log")
+        late = logging.handlers.RotatingFileHandler("l", maxBytes=5, backupCount=1, delay=True)
+        logging.basicConfig(handlers=[plain, late], format="%(message)s")
+        logging.error("one")
+        os.chdir("/")
+        logging.error("two")
+        logging.shutdown()
+        os.chdir("/rom")
+        print([open(name).read().split() for name in ("plain.log", "l.1", "l")])
+    """)
+    assert done.stdout.decode().endswith("[['one', 'two'], ['one'], ['two']]\n")
+
+
 SENDING = """
 handler = logging.handlers.SysLogHandler(address, "local3")
 handler.ident = "pump: "

@@ -252,12 +252,18 @@ class FileHandler(StreamHandler):
 
         super().__init__()
         self.baseFilename: str = os.path.abspath(filename)
+        if self.baseFilename.startswith("/rom/"):  # Only a relative path can be written there.
+            self.baseFilename = os.path.join(".", filename)
         self.mode, self.encoding, self.delay, self.errors = mode, encoding, delay, errors
         self.stream = None if delay else self._open()
         self._is_mid_line = self._is_closed = False
 
     def _open(self) -> "Any":
-        return open(self.baseFilename, self.mode, encoding=self.encoding, errors=self.errors)
+        import os.path
+
+        stream = open(self.baseFilename, self.mode, encoding=self.encoding, errors=self.errors)  # noqa: SIM115
+        self.baseFilename = os.path.realpath(self.baseFilename)  # so that no chdir moves the log
+        return stream
 
     def _opened(self) -> "Any":
         if self.stream is None:
