@@ -177,3 +177,10 @@ def test_pbkdf2_agrees_with_cpython(script):
     code = "import hashlib\ndef compute(*given):\n"
     code += "    return hashlib.pbkdf2_hmac(*given[:3], iterations=given[3], dklen=given[4])"
     assert_as_cpython(script, code, cases)
+
+
+def test_the_text_of_a_private_key_can_still_be_a_shared_secret(board):
+    secret = private_pem(Pair("ES256").key)
+    board.execute("import jwt")
+    signed, _, signature = board.value(f"jwt.encode({{}}, {secret!r})").rpartition(".")
+    assert signature == packed(hmac.digest(secret.encode(), signed.encode(), "sha256"))

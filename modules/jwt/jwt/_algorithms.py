@@ -1,4 +1,4 @@
-"""Signs and checks. A key serves one family of algorithms only, whatever a token claims."""
+"""Signs and checks. A public key is never taken for a secret, whatever a token claims."""
 
 import hmac
 
@@ -26,8 +26,9 @@ def _checked(key: str | bytes, algorithm: str) -> bytes:
     data = key.encode() if isinstance(key, str) else bytes(key)
     is_pem = b"-----BEGIN " in data
     # Anyone could make a token whose secret is the public key.
-    if algorithm[0] == "H" and (is_pem or data.startswith(_OPENSSH_STARTS)):
-        raise KeyMismatchError(f"{algorithm} needs a secret, not a key pair or a certificate")
+    is_public = (is_pem and b"PRIVATE KEY-----" not in data) or data.startswith(_OPENSSH_STARTS)
+    if algorithm[0] == "H" and is_public:
+        raise KeyMismatchError(f"{algorithm} needs a secret, not a public key or a certificate")
     if algorithm[0] != "H" and not is_pem:
         raise KeyMismatchError(f"{algorithm} needs the text of a key in PEM")
     return data
