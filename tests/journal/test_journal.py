@@ -31,6 +31,8 @@ channels.orders = { from = "admin", to = "tally" }
 [apps.tally]
 source = "tally"
 language = "c"
+[journal]
+size = "16KiB"
 """
 IMPORTS = "import machine\nfrom lions import journal\n"
 
@@ -167,6 +169,7 @@ def test_only_an_observer_reads_another_s_entries(team):
         team.tell("quiet", f"try: journal.{call}\nexcept OSError as error: say(error.errno)")
         assert team.hear("quiet") == 13
     assert team.run.value("journal.names() == [each.name for each in system.domains()]")
+    ask(team, "quiet", "[print('one'), print('two')]")
     moments = team.run.value("[each.uptime for each in journal.entries(journal.ALL)]")
     assert moments == sorted(moments) and len(moments) > 1
 
@@ -178,6 +181,7 @@ from lions import journal, system
 print("start", machine.reset_cause(), system.domains()[0].restarts, journal.last_failure())
 print([each.text for each in journal.entries("updater")], "noted")"""
     apps = '[apps.web]\nsource = "web"\nheap = "1MiB"\nnetwork = true\nsystem = "observe"\n'
+    apps += "[journal]\n"
     files = {"web/main.py": server("image", tell)}
     project = Project.make(tmp_path, apps, 'size = "64KiB"\nsettle = 0\ntimeout = 600', files)
     with Board(project, *kernel) as board:

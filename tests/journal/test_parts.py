@@ -88,6 +88,23 @@ def test_an_app_writes_only_its_own_rings_and_reads_no_others_without_a_grant(tm
     assert {"web.journal", "supervisor.journal.supervised"} <= boss.keys()
 
 
+def test_an_observer_in_a_file_from_before_the_journal_reads_no_other_s_output(tmp_path):
+    write_files(tmp_path, {"main.py": ""})
+    boss = 'restart = "always"\n[apps.boss]\nsource = "."\nsystem = "control"\n'
+    assert all(name.startswith("boss.") for name in mapped(graph_of(tmp_path, APP + boss), "boss"))
+    assert "web.journal" in mapped(graph_of(tmp_path, APP + boss + "[journal]"), "boss")
+
+
+@pytest.mark.parametrize("name", ["journal_keeper", "journal_syslog", "operator_agent"])
+def test_a_user_s_app_gains_nothing_by_the_name_of_a_built_in_one(tmp_path, name):
+    def shape(name):
+        graph = graph_of(tmp_path, f'{APP}restart = "always"\n[apps.{name}]\nsource = "."')
+        return len(graph.named(name).mappings), len(graph.regions), len(graph.channels)
+
+    write_files(tmp_path, {"main.py": ""})
+    assert shape(name) == shape("other")
+
+
 @pytest.mark.parametrize(
     ("text", "words"),
     [

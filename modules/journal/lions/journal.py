@@ -27,7 +27,7 @@ def _source(name: str | None) -> int:
     own, known = _lions_journal.own(), names()
     if name is not None and name not in known:
         if len(known) == 1:
-            raise OSError(errno.EACCES, 'this app needs system = "observe" in system.toml')
+            raise OSError(errno.EACCES, 'this app needs system = "observe", and [journal]')
         if name != ALL:
             raise ValueError(f"there is no domain {name!r}; choose from: {', '.join(known)}")
     while not _lions_journal.is_ready():

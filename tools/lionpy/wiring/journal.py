@@ -35,13 +35,23 @@ def _names_the_journal(app: App) -> bool:
     return any(isinstance(text, bytes) and re.search(rb"\bjournal\b", text) for text in texts)
 
 
+def _followers(system: System) -> set[str]:
+    """A user's app may have one of their names, in a system that lacks that table."""
+    return {app.name for app in system.apps if app.name in FOLLOWERS and app not in system.own_apps}
+
+
+def _reads_all(system: System, app: App) -> bool:
+    """`system` is older than the journal. By itself, it must not reveal what other apps print."""
+    is_allowed = not system.file or system.file.journal or app.name in _followers(system)
+    return bool(app.settings.system and is_allowed)
+
+
 def has_journal(system: System) -> bool:
     """Wherever it might be read. An update or a prompt may bring the import with it."""
     if system.is_script or (system.file and (system.file.journal or system.file.updates)):
         return True
-    return any(
-        app.name in FOLLOWERS or app.settings.restart_policy != "never" or _names_the_journal(app)
-        for app in system.apps
+    return bool(_followers(system)) or any(
+        app.settings.restart_policy != "never" or _names_the_journal(app) for app in system.apps
     )
 
 
@@ -68,10 +78,14 @@ class Rings:
         }
 
 
+def _keeper(graph: Graph) -> Domain | None:
+    return graph.named(KEEPER) if KEEPER in _followers(graph.system) else None
+
+
 def _add_rings(graph: Graph, clients: list[Client]) -> dict[Domain, dict[str, Rings]]:
     """Of each PD that someone may read, by their writer."""
     journal = graph.system.file and graph.system.file.journal
-    keeper = next((domain for app, domain in clients if app.name == KEEPER), None)
+    keeper = _keeper(graph)
     found: dict[Domain, dict[str, Rings]] = {}
 
     def add(name: str, sizes: dict[Domain, int], app: Domain | None) -> None:
@@ -85,7 +99,7 @@ def _add_rings(graph: Graph, clients: list[Client]) -> dict[Domain, dict[str, Ri
         prints = domain.config["console_tx"].get("capacity")
         size = (journal.size if journal else OUTPUT_BYTES) if prints else SMALL_RING_BYTES
         add(f"{app.name}.journal", {domain: size}, domain)
-    if any(app.settings.system for app, _ in clients):
+    if any(_reads_all(graph.system, app) for app, _ in clients):
         services = [child for child in graph.children if child not in found]
         add("supervisor.journal", dict.fromkeys(services, SMALL_RING_BYTES), None)
     return found
@@ -105,10 +119,10 @@ def _source(source: Domain, rings: dict[str, Rings], user: Domain) -> Config:
 
 def _wire_followers(graph: Graph, configs: dict[Domain, Config]) -> None:
     graph.supervisor.config["followers"] = 0
-    for follower in (domain for domain in configs if domain.name in FOLLOWERS):
+    for follower in (domain for domain in configs if domain.name in _followers(graph.system)):
         graph.supervisor.config["followers"] |= 1 << graph.let_supervisor_signal(follower)
         configs[follower]["from_writers"] |= 1  # the channel to the supervisor
-        awaited = (each for each in configs if each is not follower and each.name != KEEPER)
+        awaited = (each for each in configs if each not in (follower, _keeper(graph)))
         configs[follower]["awaited"] = sum(1 << graph.children.index(each) for each in awaited)
         for writer in (domain for domain in configs if domain is not follower):
             if _are_kept_apart(writer, follower):
@@ -177,7 +191,7 @@ def wire(graph: Graph, clients: list[Client]) -> None:
     ]
     configs: dict[Domain, Config] = {}
     for app, domain in clients:
-        sources = graph.children if app.settings.system else [domain]
+        sources = graph.children if _reads_all(graph.system, app) else [domain]
         configs[domain] = {
             "line": graph.private(domain, "journal.line")["start"],
             "to_followers": 0,
