@@ -33,7 +33,7 @@ INTERPRETER_HEADERS = re.compile(r"(py|extmod|shared|genhdr)/|mp(config|hal)port
 # The tool's packages, from the bottom. Each may import its own row and those before it.
 TOOL_LAYERS = [
     {"messages", "packages", "places", "download", "streams", "module_folders", "classes"},
-    {"headers"},
+    {"headers", "foreign_text"},
     {"system"},
     {"wiring"},
     {"build"},

@@ -75,6 +75,7 @@ def test_put_extract_and_remove(image, tmp_path):
         ("put new.txt --partition 1 --to a:b", "FAT cannot hold"),
         ("put new.txt --partition 1 --to old.txt/", "/old.txt is a file"),
         ("put large --partition 1 --to old.txt", "cannot write /old.txt"),
+        ("put new.txt --partition 1 --to LIONPY.new", "choose another name"),
         ("put key --partition 1", "private keys"),
         ("remove old.txt absent --partition 1", "there is no /absent"),
         ("remove / --partition 1", "root folder"),
@@ -87,6 +88,17 @@ def test_a_refusal_loses_nothing(image, tmp_path, command, message):
     with pytest.raises(UserError, match=message):
         lionpy_here("disk", action, image, *arguments)
     assert files_in(image, 1) == {"old.txt": b"old"}
+
+
+def test_a_file_is_not_taken_for_what_mtools_says_of_an_empty_disk(image):
+    lionpy_here("disk", "put", image, "new.txt", "--partition", 1, "--to", "No files yet")
+    assert lionpy_here("disk", "list", image) == "/No files yet\n/old.txt\n"
+
+
+def test_a_name_cannot_command_the_terminal(image):
+    patch(image, image.read_bytes().index(b"OLD     TXT"), b"\x1b[2J")
+    listed = lionpy_here("disk", "list", image)
+    assert "\x1b" not in listed and "[2j.txt" in listed
 
 
 def test_tables_are_read_as_sfdisk_reads_them(tmp_path):

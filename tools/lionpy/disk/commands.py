@@ -13,7 +13,8 @@ from lionpy.disk.board_helper import BoardFailure, entries, talk_to_board
 from lionpy.disk.making import NewPartition, files_for_disk, make_partitions, make_volume
 from lionpy.disk.partition_table import SECTOR_BYTES, Purpose
 from lionpy.disk.tools import list_with_mtools, run_mtool
-from lionpy.disk.volume import RAW, find_volume, partitions_of, printable, volume_of
+from lionpy.disk.volume import RAW, find_volume, partitions_of, volume_of
+from lionpy.foreign_text import printable
 from lionpy.messages import UserError, say
 from lionpy.places import scratch
 from lionpy.system.model import Files
@@ -109,7 +110,7 @@ def list_files(options: Namespace) -> None:
         with naming(volume):
             talk_to_board(volume, "list", receive, kernel_flags(options))
     for name in sorted(names):
-        print(name)
+        print(printable(name))
 
 
 def extract(options: Namespace) -> None:

@@ -65,6 +65,8 @@ def _files_to_put(sources: list[Path], to: str) -> Files:
                 raise UserError(f"{path} is not an ordinary file")
             if (other := files.setdefault(_inside(f"{top}/{name}"), path)) is not path:
                 raise UserError(f"{other} and {path} would be one file; put them one at a time")
+    if PASSING_NAME in map(str.lower, files):
+        raise UserError(f"lionpy writes each file as /{PASSING_NAME} first; choose another name")
     return files
 
 

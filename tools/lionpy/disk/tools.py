@@ -46,7 +46,7 @@ def list_with_mtools(volume: Volume) -> list[str] | None:
     """None for a volume that mtools cannot be relied on to read."""
     if not _is_plain_fat(volume):
         return None
-    if "No files" in run_mtool("mdir", volume, "-a", "::"):
+    if "No files" in run_mtool("mdir", volume, "-a", "::").splitlines():
         return []  # The long listing would call that an error.
     listed = run_mtool("mdir", volume, "-/", "-a", "-b", "::")
     return listed.replace("::", "").splitlines() if listed.isascii() else None

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lionpy.disk.partition_table import Partition, Purpose, read_table
+from lionpy.foreign_text import printable
 from lionpy.messages import UserError
 
 BLANK, RAW = "blank", "raw"
@@ -51,10 +52,6 @@ def volume_of(image: Path, partition: Partition) -> Volume:
     if partition.bytes <= 0 or partition.start + partition.bytes > whole(image).size:
         raise UserError(f"partition {partition.number} lies beyond the end of {image}")
     return Volume(image, partition.start, partition.bytes, partition.number)
-
-
-def printable(name: str) -> str:
-    return "".join(letter if letter.isprintable() else "?" for letter in name)
 
 
 def _choices(partitions: list[Partition]) -> str:

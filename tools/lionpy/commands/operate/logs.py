@@ -27,7 +27,8 @@ from lionpy.commands.operate.link import (
     for_each_board,
 )
 from lionpy.commands.operate.options import EVERY_RECORD
-from lionpy.commands.operate.text import name_in, printable
+from lionpy.commands.operate.text import name_in
+from lionpy.foreign_text import printable
 from lionpy.messages import UserError, say
 
 NAME_BYTES = PROTOCOL.number("OPERATOR_NAME_BYTES")

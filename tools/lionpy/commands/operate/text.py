@@ -1,26 +1,13 @@
-"""Makes what a board says safe for a terminal, which would obey its escape sequences."""
+"""The names that a board sends, and the output of its REPL, as a terminal may be shown them."""
 
 import codecs
 import re
-import unicodedata
 
-# Controls, and whatever can reorder, hide or break the text around it.
-_UNSAFE_CATEGORIES = {"Cc", "Cf", "Cs", "Zl", "Zp"}
-_JOINERS = "\u200c\u200d"  # which some scripts and emoji are spelt with
+from lionpy.foreign_text import printable
+
 # What the REPL's line editor needs, and colours: moves of the cursor, and erasing.
 _EDITING = re.compile(r"(\x1b\[[0-9;]{0,24}[A-DGHJKm]|[\a\b\r\n])")
 _UNFINISHED = re.compile(r"\x1b(\[[0-9;]{0,24})?\Z")
-
-
-def _shown(character: str) -> str:
-    if unicodedata.category(character) in _UNSAFE_CATEGORIES and character not in f"\t{_JOINERS}":
-        return character.encode("unicode_escape").decode()
-    return character
-
-
-def printable(text: str) -> str:
-    """On one line, with each control character written as Python would write it."""
-    return text if text.isprintable() else "".join(map(_shown, text))
 
 
 def name_in(field: bytes) -> str:
