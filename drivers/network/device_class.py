@@ -22,7 +22,7 @@ __all__ = ["NetworkGrant", "wire"]
 
 def _check_addresses(file: SystemFile) -> Iterator[Problem]:
     taken: dict[str, Place] = {}
-    receiver = {RECEIVER: receiver_settings(file.updates, file.apps)} if file.updates else {}
+    receiver = {RECEIVER: receiver_settings(file)} if file.updates else {}
     tables = {RECEIVER: ("updates",), SYSLOG: ("journal", "syslog"), AGENT: ("operator",)}
     agent = {AGENT: agent_settings(file)} if file.operator else {}
     for name, app in (file.apps | receiver | journal_apps(file) | agent).items():

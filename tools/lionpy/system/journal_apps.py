@@ -1,6 +1,5 @@
 """What [journal] must agree with, and the apps that it adds to a system."""
 
-import hashlib
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -10,13 +9,19 @@ from lionpy.headers import Header
 from lionpy.places import ROOT
 from lionpy.system import schema
 from lionpy.system.board import Board
+from lionpy.system.built_in_apps import (
+    Blocks,
+    built_in_settings,
+    check_device,
+    check_names_are_free,
+    may_overlap,
+    with_own_names,
+)
 from lionpy.system.grant import lack_of
 from lionpy.system.journal import KEEPER, SYSLOG, JournalDisk
 from lionpy.system.model import App, System
 from lionpy.system.problems import Problem
 from lionpy.system.roots import read_roots
-from lionpy.system.update_checks import NETWORK_PRIORITY_MAX
-from lionpy.system.updates import UpdateDisk
 from lionpy.system.values import KIB, MIB
 
 APPS_MAX = Header("lib/config.h").number("CLIENTS_MAX")
@@ -25,18 +30,7 @@ FOLDERS = {KEEPER: ROOT / "apps/journal-keeper", SYSLOG: ROOT / "apps/journal-sy
 
 
 def _settings(file: schema.SystemFile, **own: Any) -> schema.App:
-    """It takes turns with the highest app that it can, so that a busy one cannot hold it up."""
-    below = [app.priority for app in file.apps.values() if app.priority <= NETWORK_PRIORITY_MAX]
-    settings = schema.App(
-        source=".",
-        language="c",
-        heap=512 * KIB,
-        ramdisk=64 * KIB,
-        restart="on-failure",
-        system="observe",
-        priority=max(below, default=100),
-    )
-    return settings.model_copy(update=own)
+    return built_in_settings(file, heap=512 * KIB, restart="on-failure", system="observe", **own)
 
 
 def journal_apps(file: schema.SystemFile) -> dict[str, schema.App]:
@@ -45,15 +39,10 @@ def journal_apps(file: schema.SystemFile) -> dict[str, schema.App]:
         grant = schema.Disk(**dict(disk), mount=MOUNT, format="littlefs", cache=256 * KIB)
         found[KEEPER] = _settings(file, disk=[grant])
     if file.journal and (syslog := file.journal.syslog):
-        system = file.updates.system if file.updates else next(iter(file.apps))
-        own: dict[str, object] = {
-            "mac": syslog.network.mac
-            or b"\x02" + hashlib.sha256(f"{system}.syslog".encode()).digest()[:5],
-            "hostname": syslog.network.hostname or f"{system}-syslog",
-        }
-        if "memory" not in syslog.network.model_fields_set:
-            own["memory"] = 1 * MIB
-        found[SYSLOG] = _settings(file, network=syslog.network.model_copy(update=own))
+        network = with_own_names(syslog.network, file, "syslog")
+        if "memory" not in network.model_fields_set:
+            network = network.model_copy(update={"memory": 1 * MIB})
+        found[SYSLOG] = _settings(file, network=network)
     return found
 
 
@@ -62,10 +51,8 @@ def _roots(syslog: schema.Syslog, folder: Path) -> bytes:
 
 
 def _check_disk(file: schema.SystemFile, own: JournalDisk, board: Board) -> Iterator[Problem]:
-    if f"block{own.device}" not in board.devices:
-        what = f"{board.name} has no disk {own.device}"
-        yield Problem(("journal", "disk", "device"), what, "count its disks from 1")
-    others: list[tuple[str, schema.Disk | UpdateDisk]] = [
+    yield from check_device("journal", own, board)
+    others: list[tuple[str, Blocks]] = [
         (f'app "{name}"', disk)
         for name, app in file.apps.items()
         for disk in app.disk
@@ -73,8 +60,7 @@ def _check_disk(file: schema.SystemFile, own: JournalDisk, board: Board) -> Iter
     ]
     others += [("[updates]", file.updates.disk)] if file.updates else []
     for owner, disk in others:
-        numbered = isinstance(own.partition, int) and isinstance(disk.partition, int)
-        if disk.device == own.device and not (numbered and disk.partition != own.partition):
+        if may_overlap(own, disk):
             what = f"{owner} could reach the blocks in which the journal is kept"
             fix = f"give {owner} and [journal] each a partition of its own, by number"
             yield Problem(("journal", "disk"), what, fix)
@@ -102,8 +88,7 @@ def check_journal(file: schema.SystemFile, board: Board, folder: Path) -> Iterat
     if not (journal := file.journal):
         return
     added = journal_apps(file)
-    for name in sorted(file.apps.keys() & added.keys()):
-        yield Problem(("apps", name), f'"{name}" is a part of the system', "rename the app")
+    yield from check_names_are_free(file, added)
     if len(file.apps) > (most := APPS_MAX - len(added) - bool(file.updates)):
         yield Problem(("journal",), "there are too many apps", f"with this journal, keep to {most}")
     if journal.disk:

@@ -1,6 +1,5 @@
 """What [operator] must agree with, and the app that it adds to a system."""
 
-import hashlib
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -8,12 +7,19 @@ from pathlib import Path
 from lionpy.places import ROOT
 from lionpy.system import schema
 from lionpy.system.board import Board
+from lionpy.system.built_in_apps import (
+    Blocks,
+    built_in_settings,
+    check_device,
+    check_names_are_free,
+    may_overlap,
+    with_own_names,
+)
 from lionpy.system.grant import lack_of
 from lionpy.system.model import App, System
 from lionpy.system.operators import AGENT, AGENT_HEADER
 from lionpy.system.problems import Problem, nearest
 from lionpy.system.supervision import Cpu
-from lionpy.system.update_checks import NETWORK_PRIORITY_MAX
 from lionpy.system.values import KIB, MIB
 
 OPERATORS_MAX = AGENT_HEADER.number("OPERATORS_MAX")
@@ -57,52 +63,38 @@ def _check_shell(file: schema.SystemFile, table: schema.Operator) -> Iterator[Pr
 def check_operator(file: schema.SystemFile, board: Board, _: Path) -> Iterator[Problem]:
     if not (table := file.operator):
         return
-    if AGENT in file.apps:
-        yield Problem(("apps", AGENT), f'"{AGENT}" is a part of the system', "rename the app")
+    yield from check_names_are_free(file, [AGENT])
     if "network" not in board.devices:
         yield lack_of("network device", board, ("operator",))
-    if table.disk and f"block{table.disk.device}" not in board.devices:
-        what = f"{board.name} has no disk {table.disk.device}"
-        yield Problem(("operator", "disk", "device"), what, "count its disks from 1")
+    if table.disk:
+        yield from check_device("operator", table.disk, board)
     yield from _check_keys(file, table.keys)
     yield from _check_shell(file, table)
 
 
 def agent_settings(file: schema.SystemFile) -> schema.App:
-    """It takes turns with the highest app that it can, so that a busy one can be interrupted."""
     assert file.operator
-    network, disk = file.operator.network, file.operator.disk
-    system = file.updates.system if file.updates else next(iter(file.apps))
-    mac = b"\x02" + hashlib.sha256(f"{system}.operator".encode()).digest()[:5]
-    own = {"mac": network.mac or mac, "hostname": network.hostname or f"{system}-operator"}
-    below = [app.priority for app in file.apps.values() if app.priority <= NETWORK_PRIORITY_MAX]
+    disk = file.operator.disk
     mount = {"mount": KEY_FOLDER, "format": "littlefs", "cache": 256 * KIB}
-    return schema.App(
-        source=".",
-        language="c",
+    return built_in_settings(
+        file,
         heap=4 * MIB,
-        ramdisk=64 * KIB,
         restart="always",
         system="observe",
-        priority=max(below, default=100),
         cpu=Cpu.model_validate({"budget": SHARE_OF_CORE}),
-        network=network.model_copy(update=own),
+        network=with_own_names(file.operator.network, file, "operator"),
         disk=[schema.Disk.model_validate(dict(disk) | mount)] if disk else [],
     )
 
 
 def _check_disk_is_its_own(system: System, own: schema.Disk) -> Iterator[Problem]:
     """Whoever could read the board's key could pose as the board."""
-    held = [
-        (f'app "{app.name}"', disk.device, disk.partition)
-        for app in system.apps
-        for disk in app.settings.disk
+    held: list[tuple[str, Blocks]] = [
+        (f'app "{app.name}"', disk) for app in system.apps for disk in app.settings.disk
     ]
-    if system.updates:
-        held.append(("[updates]", system.updates.disk.device, system.updates.disk.partition))
-    for holder, device, partition in held:
-        numbered = isinstance(own.partition, int) and isinstance(partition, int)
-        if device == own.device and not (numbered and partition != own.partition):
+    held += [("[updates]", system.updates.disk)] if system.updates else []
+    for holder, disk in held:
+        if may_overlap(own, disk):
             what = f"{holder} could reach the blocks in which the board's key is kept"
             yield Problem(("operator", "disk"), what, "give each a partition of its own, by number")
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from lionpy.headers import Header
 from lionpy.system.board import Board
+from lionpy.system.built_in_apps import may_overlap
 from lionpy.system.problems import Problem
 from lionpy.system.schema import App, Disk, SystemFile
 
@@ -23,12 +24,9 @@ def disk_holding(app: App, path: str) -> Disk | None:
 
 def _readers(file: SystemFile, disk: Disk) -> list[str]:
     """Apps may have the same blocks only if none can write them."""
-
-    def may_be_same(other: Disk) -> bool:
-        numbered = isinstance(disk.partition, int) and isinstance(other.partition, int)
-        return other.device == disk.device and not (numbered and other.partition != disk.partition)
-
-    return [name for name, app in file.apps.items() if any(map(may_be_same, app.disk))]
+    return [
+        name for name, app in file.apps.items() if any(may_overlap(disk, each) for each in app.disk)
+    ]
 
 
 def _check_path(file: SystemFile, board: Board, name: str, key: str) -> Iterator[Problem]:

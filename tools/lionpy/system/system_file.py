@@ -174,4 +174,4 @@ def read_system_file(path: Path, board_name: str | None) -> System:
     ]
     system = System(board, apps, file.channels, file.services, file.transmit.policy, refusal)
     system = with_journal(with_class_code(replace(system, file=file)), path.parent)
-    return with_operator(with_updates(system, file.updates, path.parent))
+    return with_operator(with_updates(system, path.parent))

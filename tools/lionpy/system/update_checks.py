@@ -1,6 +1,5 @@
 """What [updates] must agree with, and the app that it adds to a system."""
 
-import hashlib
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -9,6 +8,13 @@ from lionpy.headers import Header
 from lionpy.places import ROOT
 from lionpy.system import schema
 from lionpy.system.board import Board
+from lionpy.system.built_in_apps import (
+    built_in_settings,
+    check_device,
+    check_names_are_free,
+    may_overlap,
+    with_own_names,
+)
 from lionpy.system.model import App, System
 from lionpy.system.problems import Problem, nearest
 from lionpy.system.pull import Pull
@@ -17,7 +23,6 @@ from lionpy.system.updates import RECEIVER, UPDATER
 from lionpy.system.values import KIB
 
 APPS_MAX = Header("lib/config.h").number("CLIENTS_MAX") - 1  # The receiver is one more.
-NETWORK_PRIORITY_MAX = 219
 MESSAGE_BYTES_MAX = Header("services/update/messages.h").number("MESSAGE_BYTES_MAX")
 
 
@@ -29,14 +34,10 @@ def updated_apps(updates: schema.Updates, apps: Mapping[str, schema.App]) -> lis
 def _check_disk(file: schema.SystemFile, board: Board) -> Iterator[Problem]:
     assert file.updates
     own = file.updates.disk
-    if f"block{own.device}" not in board.devices:
-        what = f"{board.name} has no disk {own.device}"
-        yield Problem(("updates", "disk", "device"), what, "count its disks from 1")
+    yield from check_device("updates", own, board)
     for name, app in file.apps.items():
         for index, disk in enumerate(app.disk):
-            numbered = isinstance(own.partition, int) and isinstance(disk.partition, int)
-            is_apart = disk.device != own.device or (numbered and disk.partition != own.partition)
-            if not is_apart and disk.is_for(board.name):
+            if may_overlap(own, disk) and disk.is_for(board.name):
                 what = f'app "{name}" could reach the blocks in which updates are kept'
                 fix = "give the app and [updates] each a partition of its own, by number"
                 yield Problem(("apps", name, "disk", index), what, fix)
@@ -64,8 +65,7 @@ def check_updates(file: schema.SystemFile, board: Board, folder: Path) -> Iterat
     yield from _check_going_back(file)
     if not (updates := file.updates):
         return
-    for name in sorted(file.apps.keys() & {UPDATER, RECEIVER}):
-        yield Problem(("apps", name), f'"{name}" is a part of the system', "rename the app")
+    yield from check_names_are_free(file, (UPDATER, RECEIVER))
     if len(file.apps) > APPS_MAX:
         yield Problem(("updates",), "there are too many apps", f"with updates, keep to {APPS_MAX}")
     for name in updates.apps or []:
@@ -82,27 +82,16 @@ def check_updates(file: schema.SystemFile, board: Board, folder: Path) -> Iterat
         yield from _check_pull(updates.pull, folder)
 
 
-def receiver_settings(updates: schema.Updates, apps: Mapping[str, schema.App]) -> schema.App:
-    """It takes turns with the highest app that it can, so that a busy one can still be replaced."""
-    mac = b"\x02" + hashlib.sha256(f"{updates.system}.updates".encode()).digest()[:5]
-    network = updates.network
-    own = {"mac": network.mac or mac, "hostname": network.hostname or f"{updates.system}-updates"}
-    below = [app.priority for app in apps.values() if app.priority <= NETWORK_PRIORITY_MAX]
-    return schema.App(
-        source=".",
-        language="c",
-        heap=256 * KIB,
-        ramdisk=64 * KIB,
-        restart="always",
-        priority=max(below, default=100),
-        network=network.model_copy(update=own),
-    )
+def receiver_settings(file: schema.SystemFile) -> schema.App:
+    assert file.updates
+    network = with_own_names(file.updates.network, file, "updates")
+    return built_in_settings(file, heap=256 * KIB, restart="always", network=network)
 
 
-def with_updates(system: System, updates: schema.Updates | None, folder: Path) -> System:
-    if not updates:
+def with_updates(system: System, folder: Path) -> System:
+    if not system.file or not (updates := system.file.updates):
         return system
-    settings = receiver_settings(updates, {app.name: app.settings for app in system.apps})
+    settings = receiver_settings(system.file)
     roots = read_roots(updates.pull.roots, folder) if updates.pull else b""
     receiver = App(RECEIVER, settings, roots=roots, c_folder=ROOT / "apps/update-receiver")
     # A user's channel cannot have a dot in its name.
