@@ -2,8 +2,9 @@
 
 import pytest
 
-from lionpy.commands.deploy.keys import make_key, public_text
+from lionpy.commands.deploy.keys import make_key
 from lionpy.messages import UserError
+from lionpy.system.key_files import public_text
 from lionpy.system.program import Library
 from lionpy.system.system_file import read_system_file
 from lionpy.wiring import wire_system

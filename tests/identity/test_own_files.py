@@ -4,7 +4,8 @@ import ssl
 
 import pytest
 
-from lionpy.commands.deploy.keys import make_key, public_text
+from lionpy.commands.deploy.keys import make_key
+from lionpy.system.key_files import public_text
 from tests.support.certificates import make_certificates
 from tests.support.harness import Run, lionpy, write_files
 from tests.support.identity import derived_hostname

@@ -1,6 +1,7 @@
 import pytest
 
-from lionpy.commands.deploy.keys import make_key, public_text
+from lionpy.commands.deploy.keys import make_key
+from lionpy.system.key_files import public_text
 from tests.support.operating import Board, Desk, make_project
 
 APPS = """

@@ -11,7 +11,6 @@ from argparse import Namespace
 
 import pytest
 
-from lionpy.commands.deploy.keys import public_text
 from lionpy.commands.deploy.sending import Address
 from lionpy.commands.operate import known_boards, logs, status
 from lionpy.commands.operate.frames import BoardError, Kind, error_of, take_frame
@@ -19,6 +18,7 @@ from lionpy.commands.operate.keygen import add_operator
 from lionpy.commands.operate.keys import _certificate, load_operator_key
 from lionpy.commands.operate.text import ScreenFilter
 from lionpy.messages import UserError
+from lionpy.system.key_files import public_text
 from lionpy.system.system_file import read_system_file
 from lionpy.wiring import wire_system
 from tests.support import operating as wire

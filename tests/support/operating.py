@@ -9,8 +9,8 @@ import struct
 from dataclasses import dataclass
 from pathlib import Path
 
-from lionpy.commands.deploy.keys import public_text
 from lionpy.commands.operate.keys import make_operator_key, tls_context
+from lionpy.system.key_files import public_text
 from tests.support.harness import PATIENCE_S, Run, lionpy, write_files
 
 PORT = 7101

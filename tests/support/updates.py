@@ -8,10 +8,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lionpy.commands.deploy.answers import Outcome
-from lionpy.commands.deploy.keys import make_key, point_of, public_text
+from lionpy.commands.deploy.keys import make_key, point_of
 from lionpy.commands.deploy.sending import Address, send_update
 from lionpy.commands.deploy.update_file import Label, pack_key, pack_update
 from lionpy.system.bundle import pack_bundle
+from lionpy.system.key_files import public_text
 from lionpy.system.system_file import read_system_file
 from lionpy.wiring.fixed import Fixed, fixed_digests
 from tests.support.harness import PATIENCE_S, Run, write_files

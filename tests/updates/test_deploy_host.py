@@ -8,6 +8,7 @@ import threading
 import pytest
 
 from lionpy.build.targets import system_for_target
+from lionpy.card.boot_key import beside, load_boot_key
 from lionpy.cli import parse_arguments
 from lionpy.commands.deploy.keys import load_key, make_key
 from lionpy.commands.deploy.sending import Address, NoAnswerError, parse_boards, send_update
@@ -179,6 +180,10 @@ def test_a_new_key_changes_only_its_line_and_overwrites_nothing(tmp_path):
     assert [line[:6] for line, now in lines if line != now] == [b"key = "]
     (update,) = (each.read_bytes() for each in tmp_path.glob("lionpy/keys/*.update"))
     assert (update[24:32], update[64:128]) == (hashlib.sha256(old).digest()[:8], new)
+    moved = tmp_path / "moved"  # The boot key follows, since `--key` stands for both.
+    assert lionpy("keygen", folder, "--replace", "--key", moved, env=home).returncode == 0
+    assert load_boot_key(beside(moved), read_system_file(path, None).file.card.boot_key)
+    assert stat.S_IMODE(beside(moved).stat().st_mode) == 0o600
 
 
 def test_rollback_is_granted_only_where_it_can_work(tmp_path):

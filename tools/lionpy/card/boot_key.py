@@ -1,20 +1,16 @@
 """The RSA key that signs images for U-Boot: where it is kept, and how a project gets one."""
 
-import base64
 import hashlib
-import os
 import re
 import tomllib
 from pathlib import Path
 
-from cryptography.exceptions import UnsupportedAlgorithm
-from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
-from cryptography.hazmat.primitives.serialization import Encoding, PrivateFormat, PublicFormat
 
 from lionpy.messages import UserError, say
 from lionpy.system.card import BOOT_KEY_BITS
-from lionpy.system.secret import BOOT_LABEL, key_text_in
+from lionpy.system.key_files import public_der, public_text, read_key, settings_folder, write_key
+from lionpy.system.secret import BOOT_LABEL
 
 BootKey = rsa.RSAPrivateKey
 
@@ -29,31 +25,7 @@ def beside(update_key: Path | None) -> Path | None:
 
 
 def _usual_place(public: bytes) -> Path:
-    home = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
-    return home / "lionpy/boot-keys" / f"{hashlib.sha256(public).hexdigest()[:16]}.key"
-
-
-def _public(key: BootKey) -> bytes:
-    return key.public_key().public_bytes(Encoding.DER, PublicFormat.SubjectPublicKeyInfo)
-
-
-def private_pem(key: BootKey) -> bytes:
-    return key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, serialization.NoEncryption())
-
-
-def _save(key: BootKey, path: Path | None) -> Path:
-    if not path:
-        path = _usual_place(_public(key))
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    try:
-        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
-    except FileExistsError:
-        raise UserError(f"{path} exists, and a key is never overwritten; name a new file") from None
-    with open(descriptor, "wb") as file:
-        file.write(private_pem(key).replace(b"PRIVATE KEY", BOOT_LABEL.encode()))
-        file.flush()
-        os.fsync(descriptor)
-    return path
+    return settings_folder() / "boot-keys" / f"{hashlib.sha256(public).hexdigest()[:16]}.key"
 
 
 def _with_line(text: str, line: str) -> str:
@@ -71,7 +43,7 @@ def _with_line(text: str, line: str) -> str:
 def add_boot_key(system_file: Path, place: Path | None) -> None:
     """To a sound system file that has none."""
     key = rsa.generate_private_key(65537, BOOT_KEY_BITS)
-    public = base64.b64encode(_public(key)).decode()
+    public = public_text(key)
     line = f'boot_key = "{public}"'
     text = _with_line(system_file.read_bytes().decode(), line)
     try:
@@ -79,7 +51,8 @@ def add_boot_key(system_file: Path, place: Path | None) -> None:
     except tomllib.TOMLDecodeError:
         written = None
     with system_file.open("r+b") as file:  # So that no key is made for a file that is read-only.
-        saved = _save(key, place)
+        saved = place or _usual_place(public_der(key))
+        write_key(saved, key, BOOT_LABEL)
         say(f"wrote the private key for booting to {saved}; back it up, as no board takes another")
         if written == public:
             file.write(text.encode())
@@ -92,12 +65,16 @@ def load_boot_key(path: Path | None, public: bytes) -> BootKey:
     path = path or _usual_place(public)
     if not path.exists():
         raise UserError(f"there is no boot key at {path}; name this system's with --boot-key FILE")
-    try:
-        key = serialization.load_der_private_key(base64.b64decode(key_text_in(path) or b""), None)
-    except (ValueError, TypeError, UnsupportedAlgorithm):
-        key = None
+    key = read_key(path)
     if not isinstance(key, BootKey):
         raise UserError(f"{path} is not a boot key that `lionpy keygen` made")
-    if _public(key) != public:
+    if public_der(key) != public:
         raise UserError(f"{path} is not the private half of the boot_key in system.toml")
     return key
+
+
+def copy_boot_key(public: bytes, source: Path | None, target: Path | None) -> None:
+    """If it is at the one place, and nothing is at the other. None is the usual place."""
+    key, target = read_key(source or _usual_place(public)), target or _usual_place(public)
+    if key and public_der(key) == public and not target.exists():
+        write_key(target, key, BOOT_LABEL)

@@ -5,7 +5,7 @@ import struct
 from pathlib import Path
 
 from lionpy.build.variant import choose_variant
-from lionpy.card.boot_key import BootKey, load_boot_key, private_pem
+from lionpy.card.boot_key import BootKey, load_boot_key
 from lionpy.card.secrets import refuse_secrets
 from lionpy.card.tools import run_mkimage
 from lionpy.image.assemble import IMAGE_FILE, assemble
@@ -13,6 +13,7 @@ from lionpy.messages import UserError
 from lionpy.places import scratch
 from lionpy.system.card import BOOT_KEY_BITS, SLOT_BYTES_MAX
 from lionpy.system.card_layout import card_settings
+from lionpy.system.key_files import private_pem
 from lionpy.system.model import System
 from lionpy.system.problems import Problem
 from lionpy.system.values import MIB, format_size

@@ -4,8 +4,9 @@ import re
 import unicodedata
 from pathlib import Path
 
-from lionpy.commands.deploy.keys import make_key, public_text
+from lionpy.commands.deploy.keys import make_key
 from lionpy.messages import UserError, say
+from lionpy.system.key_files import public_text
 from lionpy.system.model import System
 from lionpy.system.system_file import read_system_file
 from lionpy.system.updates import PORT

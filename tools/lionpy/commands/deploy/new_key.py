@@ -1,27 +1,22 @@
 """`lionpy keygen --replace`: a new key for a system, and the update that gives it to boards."""
 
-import shutil
 from argparse import Namespace
 from pathlib import Path
 
-from lionpy.card.boot_key import beside
-from lionpy.commands.deploy.keys import load_key, make_key, point_of, public_text
+from lionpy.card.boot_key import beside, copy_boot_key
+from lionpy.commands.deploy.keys import load_key, make_key, point_of
 from lionpy.commands.deploy.making import choose_version
 from lionpy.commands.deploy.update_file import pack_key
 from lionpy.messages import UserError, say
+from lionpy.system.card_layout import card_settings
+from lionpy.system.key_files import public_text
 from lionpy.system.system_file import read_system_file
-
-
-def _bring_boot_key(old_place: Path | None, new_place: Path | None) -> None:
-    """It stays the same, and `deploy --image` looks for it beside the key for updates."""
-    old, new = beside(old_place), beside(new_place)
-    if old and new and old.exists() and not new.exists():
-        shutil.copy(old, new)
 
 
 def replace_key(path: Path, options: Namespace) -> None:
     """system.toml changes last, so that a failure leaves the old key in use."""
-    if not (updates := read_system_file(path, None).updates):
+    system = read_system_file(path, None)
+    if not (updates := system.updates):
         raise UserError(f"{path} has no key to replace; leave out --replace")
     if options.out and options.out.exists():  # A board that was off may still need it.
         raise UserError(f"{options.out} exists; name a new file with --out")
@@ -35,7 +30,9 @@ def replace_key(path: Path, options: Namespace) -> None:
     out = options.out or place.with_name(f"{place.name}.update")
     with out.open("xb") as file:
         file.write(pack_key(updates.system, choose_version(None), point_of(new), old))
-    _bring_boot_key(options.old_key, options.key)
+    # It stays the same, and `deploy --image` looks for it by the place of the key for updates.
+    if boot_key := card_settings(system).boot_key:
+        copy_boot_key(boot_key, beside(options.old_key), beside(options.key))
     path.write_bytes(text.replace(public_text(old).encode(), public_text(new).encode()))
     say(f"wrote the new private key to {place}, and its public half to {path}")
     say(f"boards refuse the old key once they have had: lionpy deploy {out} HOST...")

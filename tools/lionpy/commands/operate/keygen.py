@@ -9,9 +9,10 @@ from argparse import Namespace
 from collections.abc import Collection
 from pathlib import Path
 
-from lionpy.commands.deploy.keys import point_of, public_text
+from lionpy.commands.deploy.keys import point_of
 from lionpy.commands.operate.keys import key_place, load_operator_key, make_operator_key
 from lionpy.messages import UserError, say
+from lionpy.system.key_files import public_text
 from lionpy.system.model import System
 from lionpy.system.operators import PORT
 from lionpy.system.system_file import read_system_file

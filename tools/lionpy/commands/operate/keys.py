@@ -1,25 +1,20 @@
 """An operator's private key: where it is kept, and how TLS presents it."""
 
-import base64
 import datetime
 import os
 import ssl
 from pathlib import Path
 
 from cryptography import x509
-from cryptography.exceptions import UnsupportedAlgorithm
-from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec
-from cryptography.hazmat.primitives.serialization import Encoding, PrivateFormat
+from cryptography.hazmat.primitives.serialization import Encoding
 
 from lionpy.messages import UserError
-from lionpy.system.secret import OPERATOR_LABEL, key_text_in
+from lionpy.system.key_files import private_pem, read_key, settings_folder, write_key
+from lionpy.system.secret import OPERATOR_LABEL
 
 PrivateKey = ec.EllipticCurvePrivateKey
-
-
-def settings_folder() -> Path:
-    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "lionpy"
 
 
 def key_place(path: Path | None) -> Path:
@@ -27,17 +22,9 @@ def key_place(path: Path | None) -> Path:
     return path or settings_folder() / "operator.key"
 
 
-def _pem(key: PrivateKey) -> bytes:
-    return key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, serialization.NoEncryption())
-
-
 def make_operator_key(path: Path) -> PrivateKey:
     key = ec.generate_private_key(ec.SECP256R1())
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-        file.write(_pem(key).replace(b"PRIVATE KEY", OPERATOR_LABEL.encode()))
-        file.flush()
-        os.fsync(file.fileno())
+    write_key(path, key, OPERATOR_LABEL)
     return key
 
 
@@ -45,15 +32,11 @@ def load_operator_key(path: Path) -> PrivateKey:
     if not path.exists():
         fix = "`lionpy keygen FOLDER --operator` makes one, and --key FILE names another"
         raise UserError(f"there is no operator's key at {path}; {fix}")
-    text = key_text_in(path)
-    if text and OPERATOR_LABEL.encode() not in path.read_bytes().replace(b"\0", b""):
-        raise UserError(f"{path} signs updates, and an operator needs a key of their own")
-    try:
-        key = serialization.load_der_private_key(base64.b64decode(text or b""), None)
-    except (ValueError, TypeError, UnsupportedAlgorithm):
-        key = None
+    key = read_key(path)
     if not isinstance(key, PrivateKey) or not isinstance(key.curve, ec.SECP256R1):
         raise UserError(f"{path} is not a key that `lionpy keygen --operator` made")
+    if OPERATOR_LABEL.encode() not in path.read_bytes().replace(b"\0", b""):
+        raise UserError(f"{path} signs updates, and an operator needs a key of their own")
     return key
 
 
@@ -72,6 +55,6 @@ def tls_context(key: PrivateKey) -> ssl.SSLContext:
     context.check_hostname = False
     context.verify_mode = ssl.CERT_NONE
     with open(os.memfd_create("operator's key"), "wb", buffering=0) as file:  # on no disk
-        file.write(_pem(key) + _certificate(key))
+        file.write(private_pem(key) + _certificate(key))
         context.load_cert_chain(f"/proc/self/fd/{file.fileno()}")
     return context

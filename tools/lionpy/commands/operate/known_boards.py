@@ -17,8 +17,8 @@ from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
 from lionpy.commands.deploy.sending import Address, parse_boards
 from lionpy.commands.operate.frames import BoardError
-from lionpy.commands.operate.keys import settings_folder
 from lionpy.messages import UserError, say
+from lionpy.system.key_files import settings_folder
 from lionpy.system.operators import PORT
 
 _FINGERPRINT = "SHA256:[A-Za-z0-9+/]{43}"
