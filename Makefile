@@ -16,7 +16,8 @@ PYTEST = $(BIN)/pytest --numprocesses 3 $(if $(filter-out 0,$(STRICT)),--fail-mi
 unexport PYTHONDONTWRITEBYTECODE
 
 .DEFAULT_GOAL := setup
-.PHONY: help setup dev-setup test-setup run sdk wheel test test-full conformance lint fmt bench size
+.PHONY: help setup dev-setup test-setup run sdk wheel test test-full conformance lint lint-python lint-c \
+	fmt bench size
 
 help: ## list these targets
 	@sed -n 's/^\([a-z-]*\):.*## /make \1\t/p' Makefile | expand -t 16
@@ -56,13 +57,16 @@ wheel: .venv/installed ## build the package, in dist/
 test: test-setup ## run the quick tier of tests; STRICT=1 fails what the machine cannot run
 	$(PYTEST) --tier quick $(ARGS)
 
-test-full: test-setup ## run every test on both kernels, with long loops; SEED=N replays a run
+test-full: test-setup ## run every test on both kernels, with long loops, and conformance; SEED=N replays a run
 	$(PYTEST) --tier full $(ARGS)
+	$(BIN)/python -m conformance
 
 conformance: dev-setup ## run MicroPython's, Microdot's and CPython's own tests; ARGS="--kernel hosted" to vary it
 	$(BIN)/python -m conformance $(ARGS)
 
-lint: dev-setup ## check the format, the layers and the types, and lint
+lint: lint-python lint-c ## check the format, the layers and the types, and lint
+
+lint-python: dev-setup
 	$(BIN)/ruff format --check .
 	$(BIN)/ruff check .
 	$(BIN)/python tools/layers.py
@@ -72,6 +76,8 @@ lint: dev-setup ## check the format, the layers and the types, and lint
 	export MYPYPATH=$$($(BIN)/lionpy stubs):apps/own-hardware/modules/fuses; \
 		for main in $$(find apps bench starters webserver -name main.py); do \
 		$(BIN)/mypy --config-file modules/mypy.ini $$(dirname $$main) || exit; done
+
+lint-c: dev-setup
 	@clang-format-19 --dry-run --Werror $(C_FILES)
 	$(BIN)/python tools/tidy.py
 

@@ -64,6 +64,7 @@ def main() -> int:
         "--kernel", choices=["sel4", "hosted"], help="default: sel4 if there is an SDK"
     )
     parser.add_argument("--only", default="*", metavar="PATTERN", help="such as 'basics/int_*'")
+    parser.add_argument("--quick", action="store_true", help="leave out CPython's tests")
     options = parser.parse_args()
     anchor_environment()
     if unmatched := unmatched_names():
@@ -72,7 +73,7 @@ def main() -> int:
     runners: list[Callable[[str, str, Path], bool]] = []
     if fnmatch.filter([*micropython_tests(), "microdot"], options.only):
         runners.append(run)
-    if cpython.chosen(kernel, options.only):
+    if not options.quick and cpython.chosen(kernel, options.only):
         runners.append(cpython.run)
     if not runners:
         parser.error(f"no test matches {options.only}")
