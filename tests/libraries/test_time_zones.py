@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 import pytest
 
 from lionpy.build.targets import system_for_target
-from lionpy.build.zones import ZONES, is_posix_rule, zone_file, zone_names
+from lionpy.build.zones import ZONES, zone_file, zone_names
 from lionpy.messages import UserError
 from lionpy.system.targets import Request
 from tests.support.harness import lionpy, write_files
@@ -179,9 +179,8 @@ def test_a_boards_card_chooses_its_zone(kernel, tmp_path, name, expected):
     ("line", "complaint"),
     [
         ('timezones = ["Europe/Pariss"]', 'did you mean "Europe/Paris"'),
+        ('timezones = ["sydney"]', 'did you mean "Australia/Sydney"'),
         ('timezones = "Europe/Paris"', "is not a list of time zones"),
-        ('env = { TZ = "sydney" }', 'did you mean "Australia/Sydney"'),
-        ('env = { TZ = "CET-1CEST,M13.5.0,M10.5.0" }', "neither a time zone nor a POSIX rule"),
     ],
 )
 def test_an_unknown_zone_is_refused_with_its_line(tmp_path, line, complaint):
@@ -197,6 +196,9 @@ def test_what_uses_no_zone_carries_none(tmp_path):
         assert ZONES not in system_for_target(target, Request(None)).apps[0].files
 
 
-def test_the_tool_takes_the_rule_of_every_zone():
-    rules = {zone_file(name).read_bytes().split(b"\n")[-2].decode() for name in zone_names()}
-    assert [rule for rule in [*rules, *RULES] if not is_posix_rule(rule)] == []
+@pytest.mark.long
+def test_a_program_with_its_own_meaning_for_tz_runs_as_released(kernel, tmp_path):
+    system = '[apps.a]\nsource = "a"\nenv = { TZ = "+01:00" }'
+    main = "import os, time\nprint(os.getenv('TZ'), time.localtime(0)[:4])"
+    done = lionpy("run", write_files(tmp_path, {"system.toml": system, "a/main.py": main}), *kernel)
+    assert done.returncode == 0 and done.stdout.endswith(b"+01:00 (1970, 1, 1, 0)\n"), done
