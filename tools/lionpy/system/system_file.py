@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from lionpy.headers import Header
@@ -105,8 +106,12 @@ CHECKS: list[Callable[[SystemFile, Board, Path], Iterator[Problem]]] = [
 ]
 
 
-def _advice(place: Place) -> str | None:
+def _advice(folder: Path, place: Place) -> str | None:
     match place:
+        case ["updates", "key"]:
+            return f"run `lionpy keygen {folder}`"
+        case ["updates", "system"]:
+            return f'run `lionpy keygen {folder}`; or if you have a key, add system = "NAME"'
         case ["apps"]:
             return 'add an app: a line [apps.NAME], and below it source = "FOLDER"'
         case ["apps" | "shared", _, "source"]:
@@ -126,19 +131,27 @@ def _environment(variables: dict[str, str]) -> dict[str, bytes]:
     return {ENVIRONMENT: text.encode()} if text else {}
 
 
-def read_for_board(path: Path, board_name: str | None) -> TomlFile:
+def _checked_for_board(toml: TomlFile, board_name: str | None) -> TomlFile:
     """A misspelt key is refused even if it is for another board."""
-    toml = TomlFile(path)
+    folder = toml.path.parent
     for each in boards_named(toml):
         other = for_board(toml, each)
-        other.validate(file_table(path.parent), other.data, advice=_advice)
+        other.validate(file_table(folder), other.data, advice=partial(_advice, folder))
     return for_board(toml, board_name or str(toml.data.get("board", DEFAULT_BOARD)))
 
 
+def read_for_board(path: Path, board_name: str | None) -> TomlFile:
+    return _checked_for_board(TomlFile(path), board_name)
+
+
 def read_system_file(path: Path, board_name: str | None) -> System:
-    toml = read_for_board(path, board_name)
+    return system_in(TomlFile(path), board_name)
+
+
+def system_in(written: TomlFile, board_name: str | None) -> System:
+    path, toml = written.path, _checked_for_board(written, board_name)
     refusal = toml.refusal
-    file = toml.validate(file_table(path.parent), toml.data, advice=_advice)
+    file = toml.validate(file_table(path.parent), toml.data, advice=partial(_advice, path.parent))
     if file.board not in board_names(path.parent):
         what = f'there is no board "{file.board}"'
         raise refusal(Problem(("board",), what, nearest(file.board, board_names(path.parent))))

@@ -24,7 +24,7 @@ SlotSize = Annotated[int, size(64 * KIB, 64 * MIB)]
 def parse_public_key(text: object) -> bytes:
     """From the text inside a PEM public key on P-256, to the point's x and y."""
     if not re.fullmatch(f"{_P256_START}[A-Za-z0-9+/]{{86}}==", str(text)):
-        raise ValueError("is not a public key", "remove [updates], and run `lionpy keygen FOLDER`")
+        raise ValueError("is not a public key", "remove this line, and run `lionpy keygen FOLDER`")
     return base64.b64decode(str(text))[-64:]
 
 

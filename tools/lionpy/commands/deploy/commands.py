@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lionpy.commands.cards import give_boot_key, lacks_only_boot_key
 from lionpy.commands.deploy.fleet import update_boards
-from lionpy.commands.deploy.keygen import turn_updates_on
+from lionpy.commands.deploy.keygen import lacks_key, turn_updates_on
 from lionpy.commands.deploy.making import (
     is_signed_file,
     load_system,
@@ -33,7 +33,7 @@ def keygen(options: Namespace) -> int:
         return 0
     if options.old_key or options.out:
         raise UserError("--old-key and --out go with --replace")
-    if not (options.boot_only or lacks_only_boot_key(path)):
+    if not options.boot_only and (lacks_key(path) or not lacks_only_boot_key(path)):
         turn_updates_on(path, options.key)
     give_boot_key(path, options)
     return 0
