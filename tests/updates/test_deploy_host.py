@@ -10,6 +10,7 @@ import pytest
 from lionpy.build.targets import system_for_target
 from lionpy.card.boot_key import beside, load_boot_key
 from lionpy.cli import parse_arguments
+from lionpy.commands.deploy.keygen import turn_updates_on
 from lionpy.commands.deploy.keys import load_key, make_key
 from lionpy.commands.deploy.sending import Address, NoAnswerError, parse_boards, send_update
 from lionpy.disk.commands import create_quietly
@@ -186,6 +187,28 @@ def test_a_new_key_changes_only_its_line_and_overwrites_nothing(tmp_path):
     assert stat.S_IMODE(beside(moved).stat().st_mode) == 0o600
 
 
+@pytest.mark.parametrize(
+    "start", ["", "[updates] # mine\r\nsettle = 9\r\n", "[updates]\r\ndisk.partition = 3\r\n"]
+)
+def test_keygen_completes_a_table_that_has_no_key(tmp_path, start):
+    pull = '[updates.pull]\r\nurl = "https://example.test/"'
+    toml = f'\ufeff{start}[apps.web]\r\nsource = "."\r\nrollback = true\r\n{pull}'.encode()
+    path = write_files(tmp_path / "cold", {"system.toml": toml, "main.py": ""}) / "system.toml"
+    with pytest.raises(UserError, match=f"run `lionpy keygen {path.parent}`"):
+        read_system_file(path, None)
+    turn_updates_on(path, tmp_path / "key")
+    updates = read_system_file(path, None).updates
+    assert load_key(tmp_path / "key", updates.key) and updates.pull.url == "https://example.test/"
+    assert (updates.settle == 9, updates.disk.partition == 3) == ("9" in start, "3" in start)
+    assert b"\n" not in path.read_bytes().replace(b"\r\n", b"")
+
+
+def test_keygen_makes_no_key_for_a_table_that_it_cannot_add_to(tmp_path):
+    write_files(tmp_path, {"system.toml": "updates = { settle = 9 }\n" + APP, "web/main.py": ""})
+    done = lionpy("keygen", tmp_path, "--key", tmp_path / "key")
+    assert "under a line [updates]" in done.stderr and not (tmp_path / "key").exists()
+
+
 def test_rollback_is_granted_only_where_it_can_work(tmp_path):
     write_files(tmp_path, {"system.toml": APP + "rollback = true", "web/main.py": ""})
     with pytest.raises(UserError, match=r"(?s)system.toml:4: .*no \[updates\]"):
@@ -200,7 +223,11 @@ def test_boards_are_named_by_host_and_port():
 
 
 @pytest.mark.parametrize(
-    ("reply", "complaint"), [(b"", "no answer"), (b"HTTP/1.1 400".ljust(128), "not a board's")]
+    ("reply", "complaint"),
+    [
+        (b"", "no answer: .*is that its port for updates"),
+        (b"HTTP/1.1 400".ljust(128), "not a board's"),
+    ],
 )
 def test_a_port_that_is_no_board_is_a_failure(reply, complaint):
     with socket.create_server(("127.0.0.1", 0)) as listener:

@@ -59,13 +59,22 @@ def _read_answer(stream: BinaryIO) -> Answer:
     return parse_answer(data)
 
 
+def _read_first_answer(stream: BinaryIO) -> Answer:
+    """Nothing has been installed yet, and a port of another kind closes at this point."""
+    try:
+        return _read_answer(stream)
+    except OSError as error:
+        cause = error.strerror or error
+        raise NoAnswerError(f"no answer: {cause}; is that its port for updates?") from None
+
+
 def _converse(peer: socket.socket, update: bytes, on_trial: Callable[[], object]) -> Answer:
     with peer.makefile("rb") as stream:
         peer.settimeout(SILENCE_S)
         peer.sendall(update[: HEADER.size])
         if len(update) < HEADER.size:
             peer.shutdown(socket.SHUT_WR)
-        if (answer := _read_answer(stream)).outcome == Outcome.SEND:
+        if (answer := _read_first_answer(stream)).outcome == Outcome.SEND:
             with contextlib.suppress(OSError):  # The board may have stopped it, and will say why.
                 for start in range(HEADER.size, len(update), PART_BYTES):
                     peer.sendall(update[start : start + PART_BYTES])
