@@ -171,6 +171,22 @@ def test_overlapping_partitions_are_not_edited(tmp_path):
         lionpy_here("disk", "put", image, __file__, "--partition", 1)
 
 
+def test_lionpys_own_partitions_are_not_edited(tmp_path):
+    image = blank(tmp_path / "disk.img", 8 * MIB)
+    names = ["journal_keeper", "sensor", "updater", "operator_agent", "lionpy-boot"]
+    with image.open("r+b") as file:
+        wanted = [Partition(n, name, n * MIB, MIB, Purpose.DATA) for n, name in enumerate(names, 1)]
+        write_gpt(file, 8 * MIB, wanted, "")
+    before = image.read_bytes()
+    for own in (1, "updater", "operator_agent", 5):
+        for action in (["put", image, __file__, "--format"], ["remove", image, "boot.scr"]):
+            with pytest.raises(UserError, match=r"is lionpy's own.*: 2 \(sensor\)$"):
+                lionpy_here("disk", *action, "--partition", own)
+    with pytest.raises(UserError, match=r"partition 2 .* is blank"):
+        lionpy_here("disk", "put", image, __file__)
+    assert image.read_bytes() == before
+
+
 def test_a_run_makes_every_partition_that_the_system_names(kernel, tmp_path):
     system = """
         [apps.a]

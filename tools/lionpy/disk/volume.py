@@ -6,8 +6,12 @@ from typing import NamedTuple
 from lionpy.disk.partition_table import Partition, Purpose, read_table
 from lionpy.foreign_text import printable
 from lionpy.messages import UserError
+from lionpy.system.journal import KEEPER
+from lionpy.system.operators import AGENT
+from lionpy.system.updates import UPDATER
 
 BLANK, RAW = "blank", "raw"
+_OWN_NAMES = {UPDATER, KEEPER, AGENT, "lionpy-boot", "lionpy-images", "lionpy-unused"}
 _PROBE_BYTES = 8192  # Both of littlefs's superblocks lie in them.
 
 
@@ -76,13 +80,17 @@ def find_volume(image: Path, wanted: str | None, *, to_change: bool = False) -> 
         if wanted:
             raise UserError(f"{image} has no partition table; leave --partition out")
         return whole(image)
+    users = [each for each in partitions if each.name not in _OWN_NAMES]
     if wanted:
         found = [each for each in partitions if wanted == str(each.number)]
         found = found or [each for each in partitions if wanted == each.name]
         if not found:
             raise UserError(f'{image} has no partition "{wanted}"; it has {_choices(partitions)}')
     else:
-        found = _likeliest(image, partitions, to_change=to_change)
+        found = _likeliest(image, users if to_change else partitions, to_change=to_change)
+    if to_change and found[0] not in users:
+        what = f"partition {_choices(found[:1])} of {image} is lionpy's own, and must not be edited"
+        raise UserError(f"{what}; those for your files are: {_choices(users)}")
     if len(found) > 1 and (wanted or to_change):  # A secret must not go to the wrong app.
         raise UserError(f"give --partition one of these numbers: {_choices(found)}")
     chosen = found[0]
