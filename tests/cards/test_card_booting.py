@@ -179,11 +179,15 @@ def test_a_card_with_no_key_and_no_disk(kernel, tmp_path):
 
 def test_the_manual(kernel, tmp_path):
     steps, *_ = (each.text for each in examples("docs/guides/cards.md"))
-    *making, running = (shlex.split(line, comments=True)[1:] for line in steps.splitlines())
+    *making, copying, running = (
+        shlex.split(line, comments=True)[1:] for line in steps.splitlines()
+    )
     for command in making:
         assert (
             lionpy(*command, cwd=tmp_path, env={"XDG_CONFIG_HOME": str(tmp_path)}).returncode == 0
         )
+    copy_card(tmp_path / copying[0], tmp_path / copying[1])
+    assert running[3] == copying[1]
     forwards = ["--forward", "0:80", "--forward", "0:7100"]
     with CardBoard(running[1], running[3], *forwards, cwd=tmp_path) as board:
         assert b"<html" in curl(f"http://127.0.0.1:{board.port()}/")
