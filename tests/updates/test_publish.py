@@ -6,13 +6,14 @@ from pathlib import Path
 import pytest
 
 from lionpy.cli import parse_arguments
-from lionpy.commands.deploy.keys import point_of
+from lionpy.commands.deploy.keys import make_key, point_of
 from lionpy.commands.deploy.update_file import ImageLabel, pack_image, pack_key
 from lionpy.commands.publish.commands import publish as run_publish
 from lionpy.commands.publish.index import parse_index
 from lionpy.messages import UserError
 from lionpy.system.program import Library
 from lionpy.wiring import wire_system
+from lionpy.wiring.fixed import Fixed
 from tests.support.pull import Nginx, pull_table
 from tests.support.updates import Project
 
@@ -64,9 +65,38 @@ def test_an_image_replaces_older_apps_and_no_key(project, publish):
     assert publish("--share", "100%") == ["key version 2: for 100%", "image version 3: for 100%"]
 
 
-def test_it_warns_when_an_image_spreads_over_a_later_app(project, publish, monkeypatch):
-    said = []
-    monkeypatch.setattr("lionpy.commands.publish.commands.say", said.append)
+@pytest.fixture
+def said(monkeypatch):
+    lines = []
+    monkeypatch.setattr("lionpy.commands.publish.warnings.say", lines.append)
+    return lines
+
+
+def test_it_warns_of_an_app_that_needs_an_image_which_is_not_published(project, publish, said):
+    changed, addresses = bytes(8) + project.fixed[8:], project.fixed[:16] + bytes(16)
+    publish(project.update("", version=1, fixed=addresses))
+    publish(project.update("", version=2, tolerated=Fixed.ADDRESSES | Fixed.RUNTIME))
+    assert said == []
+    publish(project.update("", version=3, fixed=changed))
+    assert "web version 3 differs from web version 2 in system.toml" in said.pop()
+    image = pack_image(ImageLabel("shop", "board", 4, bytes(32)), b"fit", project.key)
+    publish(image, "--share", "10%")
+    publish(project.update("", version=5))
+    assert said == []
+
+
+def test_it_warns_of_a_key_to_which_no_published_key_leads(project, publish, said, tmp_path):
+    second, third = (make_key(tmp_path / name)[0] for name in "ab")
+    publish(project.update("", app="log"))
+    publish(project.key_update(third, key=second))
+    publish(project.update("", key=third))
+    assert "no published key leads from that of log version" in said.pop()
+    publish(project.key_update(second))
+    publish(project.update("", key=third))
+    assert said == []
+
+
+def test_it_warns_when_an_image_spreads_over_a_later_app(project, publish, said):
     image = pack_image(ImageLabel("shop", "board", 2, bytes(32)), b"fit", project.key)
     publish(project.update("", version=1))
     publish(image, "--share", "10%")

@@ -106,6 +106,10 @@ _DIFFERENCES = {
 }
 
 
+def describe_differences(differs: Fixed) -> str:
+    return " and in ".join(_DIFFERENCES[each] for each in differs)
+
+
 class Answer(NamedTuple):
     outcome: Outcome
     differs: Fixed
@@ -117,7 +121,7 @@ class Answer(NamedTuple):
         return self.outcome in (Outcome.KEPT, Outcome.UNCHANGED)
 
     def __str__(self) -> str:
-        differences = " and in ".join(_DIFFERENCES[each] for each in self.differs)
+        differences = describe_differences(self.differs)
         words = _WORDS[self.outcome].format(differences=differences, **self._asdict())
         if self.is_success and differences:
             return f"{words}; but the board's image differs in {differences}, and stays as it was"

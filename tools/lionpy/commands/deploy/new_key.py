@@ -36,3 +36,5 @@ def replace_key(path: Path, options: Namespace) -> None:
     path.write_bytes(text.replace(public_text(old).encode(), public_text(new).encode()))
     say(f"wrote the new private key to {place}, and its public half to {path}")
     say(f"boards refuse the old key once they have had: lionpy deploy {out} HOST...")
+    if updates.pull:
+        say(f"for boards that poll, before any other update: lionpy publish {out} --out FOLDER")

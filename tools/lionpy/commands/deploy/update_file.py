@@ -85,6 +85,11 @@ def pack_key(system: str, version: int, new_point: bytes, old_key: PrivateKey) -
     return _signed(fields, b"", old_key)
 
 
+def new_key_of(update: bytes) -> bytes:
+    """The point that pack_key was given."""
+    return b"".join(update[HEADER.offset(name) :][:NAME_BYTES] for name in ("app", "fixed"))
+
+
 def kind_of(update: bytes) -> Kind | None:
     """This and title_of are for the host's own use: it is the board that checks."""
     if len(update) < HEADER.size or not update.startswith(MAGIC):

@@ -9,6 +9,7 @@ from lionpy.commands.deploy.making import is_signed_file, load_system, make_upda
 from lionpy.commands.deploy.update_file import HEADER, Kind, kind_of, title_of
 from lionpy.commands.publish.folder import open_folder
 from lionpy.commands.publish.index import ALL, INDEX_NAME, Entry, without_replaced
+from lionpy.commands.publish.warnings import warn_of_refusals, warn_of_undone_apps
 from lionpy.messages import UserError, say
 
 
@@ -69,20 +70,6 @@ def _chosen(entries: list[Entry], options: Namespace) -> list[Entry]:
     return chosen
 
 
-def _warn_of_undone_apps(before: list[Entry], after: list[Entry]) -> None:
-    """A new image runs its own files, and a board takes no version of an app twice."""
-    shares = {each.file: each.share for each in before}
-    spreading = [
-        each for each in after if each.kind == Kind.IMAGE and each.share > shares.get(each.file, 0)
-    ]
-    for app in (each for each in before if each.kind == Kind.APP):
-        if older := [each for each in spreading if each.version < app.version]:
-            say(
-                f"{title_of(older[0].header)} is older than {title_of(app.header)}: a board that"
-                f' takes it now loses that version, so publish "{app.name}" again'
-            )
-
-
 def _change_share(options: Namespace, share: Decimal) -> list[Entry]:
     for name in ("key", "boot_key", "version", "anyway", "board"):
         if getattr(options, name):
@@ -94,7 +81,7 @@ def _change_share(options: Namespace, share: Decimal) -> list[Entry]:
         entries = [
             each._replace(share=share) if each in chosen else each for each in folder.entries
         ]
-        _warn_of_undone_apps(folder.entries, entries)
+        warn_of_undone_apps(folder.entries, entries)
         folder.change_to(without_replaced(entries), {})
         return folder.entries
 
@@ -108,7 +95,8 @@ def _add(options: Namespace, share: Decimal) -> list[Entry]:
         for entry in new:
             entries = _with_update(entries, entry)
         entries = without_replaced(entries)
-        _warn_of_undone_apps(folder.entries, entries)
+        warn_of_undone_apps(folder.entries, entries)
+        warn_of_refusals(folder.entries, list(new))
         folder.change_to(entries, {each.file: new[each] for each in entries if each in new})
         return entries
 
