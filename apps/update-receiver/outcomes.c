@@ -36,7 +36,7 @@ static const meaning_t meanings[] = {
                           THEN_FIGURE},
     [OUTCOME_OTHER_IMAGE] = {"other-image",
                              "refused: the board's image differs in what an app's update cannot "
-                             "carry, such as system.toml",
+                             "carry, such as system.toml; use --image",
                              ALONE},
     [OUTCOME_NO_PARTITION] = {"no-partition",
                               "failed: the board has no such partition as updates.disk names",

@@ -227,6 +227,24 @@ def test_an_altered_file_with_no_validator_is_given_up(shop):
 
 
 @pytest.mark.long
+def test_a_file_that_cannot_be_had_lets_later_entries_pass_and_is_still_tried(kernel, tmp_path):
+    apps = APPS + '[apps.log]\nsource = "web"\nheap = "1MiB"\nnetwork = true\n'
+    with Nginx(tmp_path / "nginx") as nginx, Proxy(nginx.ports["good"]) as proxy:
+        table = UPDATES.replace('"web"', '"web", "log"') + pull_table(nginx, proxy.url)
+        project = Project.make(tmp_path, apps, table, FILES)
+        lost, later = project.update(server("lost")), project.update(server("later"), app="log")
+        nginx.publish(lost, later)
+        (file := nginx.root / Entry.of(lost, 100).file).unlink()
+        with Polling(project, *kernel) as board:
+            board.tells(lost, "status 404")
+            board.tells(later, KEPT)
+            board.tells(lost, "status 404")
+            nginx.publish(lost, share="99.99")  # Another index ends the long waits.
+            board.tells(lost, KEPT)
+        assert nginx.requests(file.name)[-1].status == "200"
+
+
+@pytest.mark.long
 @one_kernel
 def test_what_a_header_rules_out_is_never_downloaded(shop, tmp_path):
     make = shop.project.update
@@ -335,6 +353,11 @@ def test_a_board_in_1970_follows_two_new_keys_and_takes_a_push_during_a_stall(ke
         board.nginx.publish(*changes, first := board.large("rekeyed"))
         board.execute("update.poll_now()")
         board.keeps(first, "rekeyed")
+
+        board.nginx.publish(*changes, first, again := board.project.update(server("again")))
+        board.execute("update.poll_now()")
+        board.keeps(again, "again")
+        assert b"another key" not in board.messages.data
 
         has_stalled, may_end = threading.Event(), threading.Event()
         board.proxy.faults.append((100_000, lambda _: (has_stalled.set(), may_end.wait())))

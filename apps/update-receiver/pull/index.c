@@ -94,6 +94,16 @@ const char *index_parse(index_t *index, span_t text)
     return "it is cut short";
 }
 
+bool index_has_newer_key(const index_t *index, const index_entry_t *entry)
+{
+    for (const index_entry_t *key = index->entries; key < index->entries + index->count; key++) {
+        if (key->header.format == UPDATE_KEY && key->header.version > entry->header.version) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool index_is_superseded(const index_t *index, const index_entry_t *entry, uint32_t share)
 {
     const update_header_t *header = &entry->header;

@@ -27,5 +27,8 @@ typedef struct {
 /* Returns NULL, or what is wrong with it: `index` is then of no use. */
 const char *index_parse(index_t *index, span_t text);
 
+/* Whether the index has a newer key, and so a board that is up to date must refuse this entry. */
+bool index_has_newer_key(const index_t *index, const index_entry_t *entry);
+
 /* Whether a later entry takes this one's place, on a board that is in shares of `share` or more. */
 bool index_is_superseded(const index_t *index, const index_entry_t *entry, uint32_t share);

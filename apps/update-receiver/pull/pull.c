@@ -23,6 +23,7 @@
 static index_t published;
 static validator_t index_validator;
 static uint32_t own_share;
+static bool is_index_new; /* in this poll */
 
 /* The least share that includes this board. It depends on nothing but the board. */
 static uint32_t share_of(const uint8_t mac[6])
@@ -39,6 +40,7 @@ static void adopt(const index_t *fresh)
     if (memcmp(fresh, &published, sizeof(published)) != 0) {
         memcpy(&published, fresh, sizeof(published));
         taking_forget();
+        is_index_new = true;
     }
 }
 
@@ -87,14 +89,18 @@ static const char *refresh_index(void)
 static taking_t poll_once(char *subject, size_t bytes)
 {
     snprintf(subject, bytes, "%s", INDEX_NAME);
+    is_index_new = false;
     taking_t result = {.problem = refresh_index()};
-    for (size_t number = 0; number < published.count; number++) {
+    size_t order[INDEX_ENTRIES_MAX] = {0};
+    taking_order(&published, order);
+    for (size_t place = 0; place < published.count; place++) {
         if (result.problem != NULL || result.restarts) {
             break;
         }
-        update_title(&published.entries[number].header, subject, bytes);
-        result = taking_consider(&published, number, own_share);
+        update_title(&published.entries[order[place]].header, subject, bytes);
+        result = taking_consider(&published, order[place], own_share);
     }
+    result.has_advanced |= is_index_new; /* Its entries must not wait out an older failure. */
     return result;
 }
 

@@ -12,6 +12,8 @@
 #include "lib/install.h"
 
 #define BAD_DOWNLOADS_MAX 3
+/* Only one download is held, so giving way at the first failure would waste what had come. */
+#define SETBACKS_PER_TURN 3
 
 typedef struct {
     bool is_settled; /* for as long as the index stays the same */
@@ -20,6 +22,7 @@ typedef struct {
     uint32_t taken_count;
     outcome_t told;
     unsigned bad_downloads;
+    unsigned setbacks; /* downloads that failed, and got no further */
     validator_t bad;
 } standing_t;
 
@@ -28,6 +31,19 @@ static standing_t standings[INDEX_ENTRIES_MAX];
 void taking_forget(void)
 {
     memset(standings, 0, sizeof(standings));
+}
+
+void taking_order(const index_t *index, size_t order[INDEX_ENTRIES_MAX])
+{
+    for (size_t number = 0; number < index->count; number++) {
+        unsigned turn = standings[number].setbacks / SETBACKS_PER_TURN;
+        size_t place = number;
+        for (; place > 0 && standings[order[place - 1]].setbacks / SETBACKS_PER_TURN > turn;
+             place--) {
+            order[place] = order[place - 1];
+        }
+        order[place] = number;
+    }
 }
 
 /* The fault is the board's, and may pass. */
@@ -95,6 +111,7 @@ static taking_t fetch_and_install(const index_entry_t *entry, standing_t *standi
     case DOWNLOAD_UNCHANGED:
         return (taking_t){0};
     default:
+        standing->setbacks += !result.has_advanced;
         return (taking_t){.problem = result.problem, .has_advanced = result.has_advanced};
     }
 }
@@ -119,6 +136,10 @@ taking_t taking_consider(const index_t *index, size_t number, uint32_t share)
     if (!standing->is_wanted) {
         handover_make_way();
         update_answer_t answer = relay_ask(&entry->header);
+        /* That is no news. If the board cannot follow the keys, the newest one's refusal tells. */
+        if (answer.outcome == OUTCOME_OTHER_KEY && index_has_newer_key(index, entry)) {
+            standing->told = OUTCOME_OTHER_KEY;
+        }
         if (answer.outcome != OUTCOME_FINE) {
             return note_answer(entry, standing, &answer);
         }

@@ -12,5 +12,11 @@ typedef struct {
 /* There is another index: its entries are as yet unknown. */
 void taking_forget(void);
 
+/*
+ * The entries' numbers, in the index's order; but one that keeps failing to download goes behind
+ * the others. A key needs no download, so keys never change places.
+ */
+void taking_order(const index_t *index, size_t order[INDEX_ENTRIES_MAX]);
+
 /* `share` is the least that includes this board. */
 taking_t taking_consider(const index_t *index, size_t number, uint32_t share);
