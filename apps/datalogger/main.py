@@ -85,5 +85,4 @@ async def record() -> None:
             await asyncio.sleep_ms(settings.PERIOD_NS // 1_000_000)
 
 
-asyncio.create_task(record())
-http.serve(app, port=80)
+http.serve(app, port=80, tasks=[record()])

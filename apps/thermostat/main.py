@@ -76,7 +76,7 @@ class Thermostat:
             self._last_reading = None
 
     async def control(self) -> None:
-        """It never waits for the card. Should it stop, the watchdog's reset lets the relay go."""
+        """It never waits for the card. Should it hang, the watchdog's reset lets the relay go."""
         watchdog = WDT(timeout=settings.WATCHDOG_MS)
         period = timer.Period(settings.PERIOD_MS * 1_000_000)
         readings = 0
@@ -181,9 +181,7 @@ async def day(_: Request, name: str) -> object:
 
 
 thermostat.set_clock()
-asyncio.create_task(thermostat.control())
-asyncio.create_task(thermostat.record())
 try:
-    http.serve(app, port=80)
+    http.serve(app, port=80, tasks=[thermostat.control(), thermostat.record()])
 finally:
     thermostat.heater.off()

@@ -1,6 +1,5 @@
 """Reads five field devices, shows them on a live page, records them, and passes them on."""
 
-import asyncio
 import time
 
 import devices
@@ -61,10 +60,9 @@ async def record() -> None:
         await history.store(now_s, values)
 
 
+tasks = [every(settings.RECORD_MS, "record", record), uplink.run(sources)]
 if settings.NTP_SERVER:
-    asyncio.create_task(ntp.Keeper(settings.NTP_SERVER).run())
+    tasks.append(ntp.Keeper(settings.NTP_SERVER).run())
 if settings.REPORT_URL:
-    asyncio.create_task(every(settings.REPORT_MS, "report", report.send))
-asyncio.create_task(every(settings.RECORD_MS, "record", record))
-asyncio.create_task(uplink.run(sources))
-http.serve(app, port=80)
+    tasks.append(every(settings.REPORT_MS, "report", report.send))
+http.serve(app, port=80, tasks=tasks)

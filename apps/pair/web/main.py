@@ -59,5 +59,4 @@ async def follow() -> None:
             await asyncio.sleep_ms(100)
 
 
-asyncio.create_task(follow())
-http.serve(app, port=80)
+http.serve(app, port=80, tasks=[follow()])

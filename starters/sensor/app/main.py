@@ -41,6 +41,6 @@ def index(request: Request) -> tuple[dict[str, object], int]:
     return reading, 503 if "error" in reading else 200
 
 
-asyncio.create_task(watch())
+# If watch() raises an exception, the app ends with it, so such an update is rolled back.
 # A handler that runs for 10 s without awaiting is stopped, so that the server can go on.
-lions.http.serve(app, port=80, blocking_timeout=10)
+lions.http.serve(app, port=80, tasks=[watch()], blocking_timeout=10)
