@@ -9,6 +9,7 @@
 typedef struct {
     char name[UPDATE_NAME_BYTES]; /* with no zero after it if it fills the field */
     uint64_t version;             /* 0 for the image's own files */
+    uint64_t rejected_version;    /* the last that was rolled back or needs another image, or 0 */
     bool on_trial;
 } update_app_status_t;
 

@@ -62,12 +62,16 @@ static outcome_t try_app(uint32_t app, bool is_same)
     }
     trial_end();
     tell_user(own->name, version, is_kept ? "is healthy, and is kept" : "is rolled back", NULL);
+    config->status->apps[app].rejected_version = is_kept ? 0 : version;
     if (is_kept) {
         settle(app);
         return OUTCOME_KEPT;
     }
+    /* The kept version may have called rollback() while this one was being stored. */
+    const char *goes_back = app_goes_back[app];
     open_storage();
     run_kept_version(app);
+    app_goes_back[app] = goes_back;
     memcpy(answer.text, trial.reason, sizeof(answer.text));
     return is_healthy ? OUTCOME_DISK_FAILED : OUTCOME_ROLLED_BACK;
 }
@@ -88,6 +92,7 @@ static outcome_t install_app(uint32_t app)
                    memcmp(running->digest, update->header.digest, DIGEST_BYTES) == 0;
     if (is_same && !running->has_failed && is_running(&config->apps[app])) {
         use_up(config->apps[app].name, update->header.version);
+        config->status->apps[app].rejected_version = 0;
         return record_commit() ? OUTCOME_UNCHANGED : OUTCOME_DISK_FAILED;
     }
     return slots_store(app, update) ? try_app(app, is_same) : OUTCOME_DISK_FAILED;
@@ -105,6 +110,7 @@ static void take_app_back(uint32_t app)
         return;
     }
     tell_user(own->name, version, "is rolled back: ", app_goes_back[app]);
+    config->status->apps[app].rejected_version = version;
     close_apps(own, own + 1);
     run_kept_version(app);
 }

@@ -42,13 +42,13 @@ typedef struct {
     uint32_t bundle_bytes_max;
     uint32_t timeout_s, settle_s;
     uint32_t crash_limit, crash_window_s;
+    uint64_t exposed; /* a bit for each built-in app that faces the network, by its child's id */
     updater_disk_t partition;
     updater_card_t card;
     region_t staging; /* for an app's whole update, or a piece of an image */
     region_t stack, state;
     update_status_t *status;
     uint8_t timer;
-    uint8_t receiver;          /* the supervisor's id for it */
     channel_end_t channels[2]; /* from the receiver, and to it */
     uint32_t app_count;        /* that are updated. After them come apps that only call us. */
     uint32_t caller_count;

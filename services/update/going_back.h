@@ -61,8 +61,8 @@ static void look_for_crashes(void)
             note_crashes(child, status.failures - crashes->seen);
             crashes->seen = status.failures;
         }
-        /* Whoever took the receiver over could otherwise crash it to bring back old bugs. */
-        if (crashes->in_a_row >= config->crash_limit && child != config->receiver) {
+        /* Whoever can crash one of these from the network could otherwise bring back old bugs. */
+        if (crashes->in_a_row >= config->crash_limit && (config->exposed >> child & 1) == 0) {
             crashes->in_a_row = 0;
             want_earlier(app_of(child), "it crashed repeatedly");
         }

@@ -26,6 +26,7 @@ static outcome_t consider_app(uint32_t app)
     }
     if (answer.differs & ~update->header.tolerated) {
         answer.differs &= ~update->header.tolerated;
+        config->status->apps[app].rejected_version = update->header.version;
         return OUTCOME_OTHER_IMAGE;
     }
     return OUTCOME_FINE;

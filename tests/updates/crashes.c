@@ -11,7 +11,7 @@
 
 static update_status_t versions;
 static const updater_config_t *const config =
-    &(updater_config_t){.crash_limit = 3, .crash_window_s = 1, .receiver = 1, .status = &versions};
+    &(updater_config_t){.crash_limit = 3, .crash_window_s = 1, .exposed = 2, .status = &versions};
 static uint32_t failures[CHILDREN];
 
 static struct {

@@ -82,6 +82,14 @@ def _card_config(graph: Graph, updater: Domain) -> Config:
     }
 
 
+def _exposed(graph: Graph) -> int:
+    """The built-in apps that face the network. Their crashes must not bring an old image back."""
+    system = graph.system
+    names = {app.name for app in system.apps if app.settings.network}
+    names -= {app.name for app in system.own_apps}
+    return sum(1 << graph.children.index(graph.named(name)) for name in names)
+
+
 def status_region(graph: Graph, reader: Domain) -> Config:
     """Let a domain read which versions run: see lib/update_status.h. Empty with no updater."""
     page = next((each for each in graph.regions if each.name == STATUS_REGION), None)
@@ -133,7 +141,7 @@ def wire(graph: Graph, clients: list[Client]) -> None:
         "stack": graph.private(updater, "stack", STACK_BYTES),
         "state": graph.private(updater, "state"),
         "timer": graph.connect_caller(updater, graph.named("timer_driver"), may_notify_back=True),
-        "receiver": graph.children.index(graph.named(RECEIVER)),
+        "exposed": _exposed(graph),
         "app_count": len(updated),
         "caller_count": len(callers),
         "apps": apps,
