@@ -34,6 +34,9 @@ const char *lions_setting(const char *name)
     int result = config == NULL ? -ENOENT : 0;
     if (result == 0 && entries == NULL) {
         result = read_entries(config->path);
+        if (result == -ENOENT) {
+            settings_report_missing(config->path);
+        }
     }
     if (result < 0 || entries_bytes < 0) {
         errno = result < 0 ? -result : EINVAL;

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "lib/pd.h"
+#include "runtime/utf8.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define END (-1)
@@ -58,11 +59,6 @@ static bool copy_word(parser_t *parser, const char *others)
     return parser->at > start;
 }
 
-static bool is_character(uint32_t code)
-{
-    return code <= 0x10ffff && (code < 0xd800 || code > 0xdfff);
-}
-
 static void put_utf8(parser_t *parser, uint32_t code)
 {
     unsigned following = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
@@ -74,21 +70,16 @@ static void put_utf8(parser_t *parser, uint32_t code)
 
 static const char *copy_character(parser_t *parser)
 {
-    static const uint32_t least[] = {0, 0x80, 0x800, 0x10000};
-    uint32_t first = (uint8_t)*parser->at++;
+    int first = peek(parser);
     if ((first < ' ' && first != '\t') || first == 0x7f) {
         return "the text has a control character";
     }
-    unsigned following = (first >= 0xc0) + (first >= 0xe0) + (first >= 0xf0);
-    uint32_t code = following == 0 ? first : first & 0x7fU >> following;
-    unsigned left = following;
-    for (; left > 0 && peek(parser) >= 0x80 && peek(parser) < 0xc0; left--) {
-        code = code << 6 | (*parser->at++ & 0x3f);
-    }
-    if (left > 0 || (following == 0 && first >= 0x80) || code < least[following] ||
-        !is_character(code)) {
+    uint32_t code;
+    size_t bytes = utf8_decode(parser->at, parser->end, &code);
+    if (bytes == 0) {
         return "the text is not UTF-8; save the file as UTF-8";
     }
+    parser->at += bytes;
     put_utf8(parser, code);
     return NULL;
 }
@@ -103,7 +94,7 @@ static const char *read_code_point(parser_t *parser, unsigned digits)
         }
         code = code << 4 | (is_digit(next) ? next - '0' : letter - 'a' + 10);
     }
-    if (code == 0 || !is_character(code)) {
+    if (code == 0 || !utf8_can_hold(code)) {
         return "a setting cannot hold that character";
     }
     put_utf8(parser, code);
@@ -272,4 +263,15 @@ void settings_report(const char *path, settings_fault_t fault)
     }
     snprintf(text, sizeof(text), "%s%s is ignored: %s", path, place, fault.what);
     pd_notice(text);
+}
+
+void settings_report_missing(const char *path)
+{
+    static bool has_reported;
+    if (!has_reported) {
+        char text[256];
+        snprintf(text, sizeof(text), "%s is missing, so none of its settings apply", path);
+        pd_notice(text);
+        has_reported = true;
+    }
 }

@@ -26,3 +26,6 @@ const char *settings_find(const char *entries, const char *end, const char *name
 
 /* Tells whoever runs the system of a fault in a file. */
 void settings_report(const char *path, settings_fault_t fault);
+
+/* The same for an `env_file` that is not there, once in each life of the app. */
+void settings_report_missing(const char *path);

@@ -9,6 +9,7 @@
 
 #include "config.h"
 #include "lines.h"
+#include "posix/replace_file.h"
 #include "runtime/fs/disk.h"
 #include "runtime/journal.h"
 #include "runtime/macros.h"
@@ -173,10 +174,5 @@ bool files_save_state(uint32_t boot, journal_mark_t sent)
 {
     int bytes =
         sprintf(line, "%" PRIu32 " %" PRIu32 " %" PRIu64 "\n", boot, sent.boot, sent.uptime_ns);
-    int descriptor = open(STATE_FILE ".new", O_WRONLY | O_CREAT | O_TRUNC, 0666);
-    if (descriptor < 0) {
-        return false;
-    }
-    bool is_written = write(descriptor, line, bytes) == bytes;
-    return close(descriptor) == 0 && is_written && rename(STATE_FILE ".new", STATE_FILE) == 0;
+    return replace_file(STATE_FILE, line, bytes) == 0;
 }

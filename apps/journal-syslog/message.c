@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "runtime/fs/utf8.h"
+#include "runtime/utf8.h"
 
 #define FACILITY_USER 1
 #define SEVERITY_ERROR 3
@@ -47,28 +47,15 @@ static bool is_text(uint32_t character)
 {
     return character >= ' ' && !(character >= 0x7f && character < 0xa0) &&
            !(character >= 0x2028 && character <= 0x202e) &&
-           !(character >= 0x2066 && character <= 0x2069) &&
-           !(character >= 0xd800 && character < 0xe000) && character != 0xfeff &&
-           character <= 0x10ffff;
+           !(character >= 0x2066 && character <= 0x2069) && character != 0xfeff;
 }
 
-/* The length of the character at `text`, or 0 if that is not text in the shortest UTF-8. */
-static size_t character_bytes(const char *text)
+/* The length of the character at `text`, or 0 if that is not text in UTF-8. */
+static size_t character_bytes(const char *text, const char *end)
 {
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000}; /* by length */
-    uint32_t character = (uint8_t)text[0];
-    size_t bytes = __builtin_clz(~(character << 24)); /* Its leading ones say so. */
-    if (bytes <= 1 || bytes > 4) {
-        return bytes == 0 && is_text(character);
-    }
-    character &= 0x7f >> bytes;
-    for (size_t index = 1; index < bytes; index++) {
-        if (!utf8_continues(text[index])) {
-            return 0;
-        }
-        character = character << 6 | (text[index] & 0x3f);
-    }
-    return character >= least[bytes] && is_text(character) ? bytes : 0;
+    uint32_t character;
+    size_t bytes = utf8_decode(text, end, &character);
+    return is_text(character) ? bytes : 0;
 }
 
 size_t message_from_entry(const journal_entry_t *entry, const char *hostname, size_t *offset,
@@ -77,7 +64,7 @@ size_t message_from_entry(const journal_entry_t *entry, const char *hostname, si
     size_t length = write_header(entry, hostname, message);
     while (*offset < entry->bytes && length + ESCAPE_BYTES < room) {
         const char *text = entry->text + *offset;
-        size_t bytes = character_bytes(text);
+        size_t bytes = character_bytes(text, entry->text + entry->bytes);
         memcpy(message + length, text, bytes);
         length += bytes > 0 ? bytes : (size_t)sprintf(message + length, "#%03o", (uint8_t)*text);
         *offset += bytes > 0 ? bytes : 1;

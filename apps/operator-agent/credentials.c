@@ -13,11 +13,11 @@
 
 #include "apps/operator-agent/agent.h"
 #include "lib/timer.h"
+#include "posix/replace_file.h"
 #include "runtime/random.h"
 #include "runtime/tls/platform.h"
 
 #define KEY_FILE KEY_FOLDER "/board.pem"
-#define NEW_KEY_FILE KEY_FOLDER "/board.new"
 #define SUBJECT "CN=lionpy board"
 #define CERTIFICATE_BYTES_MAX 1024
 
@@ -45,20 +45,6 @@ static int read_key(void)
     return error != 0 || take_key() ? error : EINVAL;
 }
 
-/* A power cut leaves the whole key or none, and nobody has seen it before it is kept. */
-static int write_key(void)
-{
-    int file = open(NEW_KEY_FILE, O_WRONLY | O_CREAT | O_TRUNC, 0600);
-    if (file < 0) {
-        return errno;
-    }
-    ssize_t bytes = (ssize_t)strlen(agent_memory->key);
-    errno = ENOSPC; /* for a short write */
-    int error = write(file, agent_memory->key, bytes) == bytes && fsync(file) == 0 ? 0 : errno;
-    close(file);
-    return error != 0 || rename(NEW_KEY_FILE, KEY_FILE) == 0 ? error : errno;
-}
-
 static bool find_key(void)
 {
     int error = agent_config->has_disk ? read_key() : ENODEV;
@@ -66,7 +52,7 @@ static bool find_key(void)
         return false;
     }
     if (error == ENOENT) { /* A key that could not be read this time is not overwritten. */
-        error = write_key();
+        error = -replace_file(KEY_FILE, agent_memory->key, strlen(agent_memory->key));
     }
     if (error != 0) {
         const char *cause = error == EINVAL ? "the file on its disk is damaged" : strerror(error);

@@ -9,7 +9,7 @@ environ: dict[str, str] = dict(
 if _path := _lions_settings.env_file():
     from _settings_file import read
 
-    environ.update(read(_path))
+    environ.update(read(_path, is_expected=True))
 
 
 def _checked(text: object) -> str:

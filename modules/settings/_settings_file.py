@@ -7,7 +7,9 @@ import _lions_settings
 TOP = ""  # the name of the table that comes before all others
 
 
-def read_tables(path: str, *, top_only: bool) -> dict[str, dict[str, str]]:
+def read_tables(
+    path: str, *, top_only: bool, is_expected: bool = False
+) -> dict[str, dict[str, str]]:
     """A file that is absent is empty. An error never quotes the file, which may hold secrets."""
     try:
         with open(path, "rb") as file:
@@ -15,6 +17,8 @@ def read_tables(path: str, *, top_only: bool) -> dict[str, dict[str, str]]:
     except OSError as error:
         if error.errno != errno.ENOENT:
             raise
+        if is_expected:
+            _lions_settings.report_missing(path)
         entries = ""
     except ValueError as error:
         line, what = error.args
@@ -30,5 +34,5 @@ def read_tables(path: str, *, top_only: bool) -> dict[str, dict[str, str]]:
     return tables
 
 
-def read(path: str) -> dict[str, str]:
-    return read_tables(path, top_only=True)[TOP]
+def read(path: str, *, is_expected: bool = False) -> dict[str, str]:
+    return read_tables(path, top_only=True, is_expected=is_expected)[TOP]

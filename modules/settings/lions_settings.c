@@ -12,6 +12,13 @@ static mp_obj_t env_file(void)
 }
 static MP_DEFINE_CONST_FUN_OBJ_0(env_file_obj, env_file);
 
+static mp_obj_t report_missing(mp_obj_t path)
+{
+    settings_report_missing(mp_obj_str_get_str(path));
+    return mp_const_none;
+}
+static MP_DEFINE_CONST_FUN_OBJ_1(report_missing_obj, report_missing);
+
 /* A fault is ValueError(line, what). */
 static mp_obj_t parse(mp_obj_t data, mp_obj_t with_tables)
 {
@@ -33,6 +40,7 @@ static const mp_rom_map_elem_t settings_globals_table[] = {
     {MP_ROM_QSTR(MP_QSTR_BYTES_MAX), MP_ROM_INT(SETTINGS_BYTES_MAX)},
     {MP_ROM_QSTR(MP_QSTR_env_file), MP_ROM_PTR(&env_file_obj)},
     {MP_ROM_QSTR(MP_QSTR_parse), MP_ROM_PTR(&parse_obj)},
+    {MP_ROM_QSTR(MP_QSTR_report_missing), MP_ROM_PTR(&report_missing_obj)},
 };
 static MP_DEFINE_CONST_DICT(settings_globals, settings_globals_table);
 

@@ -8,8 +8,8 @@
 #include "runtime/fs/fat_index.h"
 #include "runtime/fs/mount.h"
 #include "runtime/fs/path.h"
-#include "runtime/fs/utf8.h"
 #include "runtime/macros.h"
+#include "runtime/utf8.h"
 
 #define TRANSFER_BYTES_MAX (1U << 30)
 #define FORMAT_BUFFER_BYTES 16384

@@ -79,6 +79,7 @@ def test_settings_override_env_and_a_mistake_has_its_line(own):
         own.soft_reset()
         own.execute(IMPORTS)
         assert outcome in str(own.value("failure(lambda: os.getenv('SITE')) or os.getenv('SITE')"))
+    own.messages.find("web: /data/settings.toml is missing")
 
 
 def test_a_key_is_made_once_and_its_certificate_is_a_clients(own, tmp_path):
