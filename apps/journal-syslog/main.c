@@ -15,6 +15,7 @@
 #include <sys/socket.h>
 
 #include "config.h"
+#include "lib/pd.h"
 #include "lib/timer.h"
 #include "message.h"
 #include "runtime/app.h"
@@ -193,6 +194,11 @@ int main(void)
     PD_REQUIRE(sizeof(*state) <= config->state.bytes);
     state = (state_t *)config->state.start;
     int news = lions_journal_open();
+    if (lions_serial_number() != NULL) { /* The server knows us by a name with only its digest. */
+        char text[128];
+        snprintf(text, sizeof(text), "the board's serial number is %s", lions_serial_number());
+        pd_notice(text);
+    }
     while (!journal_is_ready()) {
         usleep(100000);
     }

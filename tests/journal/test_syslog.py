@@ -43,6 +43,17 @@ def by_text(messages):
     return {each["text"]: each for each in messages if each["app"] == "web"}
 
 
+def test_the_server_learns_which_serial_number_a_host_name_stands_for(kernel, tmp_path):
+    with Rsyslog(tmp_path, "tcp") as server:
+        system = project(tmp_path, f"tcp://{HOST}:{server.port}") / "system.toml"
+        system.write_text(f'identity = "serial-number"\n{system.read_text()}')
+        server.start()
+        with Run("run", system.parent, *kernel, "--serial-number", "A0002"):
+            messages = server.once_it_has("the board's serial number is A0002")
+    told = next(each for each in messages if "A0002" in each["text"])
+    assert told["host"].startswith("web-syslog-")
+
+
 @pytest.mark.parametrize("transport", ["tcp", "udp"])
 def test_rsyslog_gets_every_entry_as_text_though_it_was_away(kernel, tmp_path, transport):
     with Rsyslog(tmp_path, transport) as server:
