@@ -50,6 +50,7 @@ typedef enum {
 enum {
     SUPERVISOR_ASK_CAUSE = 64, /* the app has begun to run -> its start_cause_t */
     SUPERVISOR_NOTE_BOOT,      /* from a driver or a service: the start_cause_t of the board */
+    SUPERVISOR_NOTE_FAILED,    /* the caller's own `has_failed` */
 };
 
 typedef struct {
@@ -59,6 +60,7 @@ typedef struct {
     uint32_t cause;    /* a start_cause_t */
     uint32_t failures; /* faults, panics, missed watchdogs, and exits with a status other than 0 */
     uint32_t restarts;
-    uint16_t state;   /* a child_state_t */
+    uint8_t state;    /* a child_state_t */
+    bool has_failed;  /* Its program has, and it lives on for its REPL. */
     uint16_t program; /* an index of `entries` */
 } supervisor_status_t;

@@ -5,6 +5,7 @@
 #include "py/runtime.h"
 
 #include "lib/pd.h"
+#include "lib/supervisor.h"
 #include "runtime/journal.h"
 
 #define OMISSION "\n...\n"
@@ -12,7 +13,7 @@
 #define HALF_BYTES ((JOURNAL_TEXT_BYTES_MAX - OMISSION_BYTES) / 2)
 #define DROP_BYTES 64 /* at a time */
 
-static bool is_running, is_recorded, was_interrupted;
+static bool is_running, is_recorded, was_interrupted, has_failed;
 
 /*
  * A long traceback loses its middle. What stays is its start and its last frames, or for a long
@@ -46,8 +47,18 @@ static void keep_and_print(void *onward, const char *text, size_t bytes)
     journal_mute(false);
 }
 
+/* For `lionpy status`, to which a PD that waits at its REPL would look healthy. */
+static void tell_supervisor(bool is_failure)
+{
+    if (has_failed != is_failure) {
+        has_failed = is_failure;
+        pd_call(PD_SUPERVISOR_CHANNEL, SUPERVISOR_NOTE_FAILED, is_failure);
+    }
+}
+
 void failures_begin_program(void)
 {
+    tell_supervisor(false);
     is_running = true;
     is_recorded = was_interrupted = false;
 }
@@ -81,6 +92,7 @@ bool failures_was_interrupted(void)
 
 void failures_note_status(uint8_t status)
 {
+    tell_supervisor(true);
     if (!is_recorded) {
         char text[32];
         int bytes = snprintf(text, sizeof(text), "ended with status %u", status);

@@ -51,7 +51,7 @@ typedef enum {
 
 typedef struct {
     uint32_t reason;
-    char text[252];
+    char text[4092]; /* which holds the names of all the domains that a board can have */
 } refusal_t;
 
 typedef struct {
@@ -69,7 +69,8 @@ typedef struct {
     uint8_t state;  /* a child_state_t */
     uint8_t is_app; /* of the system file's */
     uint8_t is_on_trial;
-    uint8_t reserved;
+    uint8_t has_failed; /* It runs, but its program has failed into the REPL. */
+    uint64_t rejected_version;
 } domain_status_t;
 
 typedef struct {

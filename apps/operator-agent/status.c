@@ -48,6 +48,7 @@ static void add_version(domain_status_t *domain)
         if (strncmp(updates()->apps[index].name, domain->name, sizeof(updates()->apps->name)) ==
             0) {
             domain->version = updates()->apps[index].version;
+            domain->rejected_version = updates()->apps[index].rejected_version;
             domain->is_on_trial = updates()->apps[index].on_trial;
         }
     }
@@ -66,7 +67,8 @@ static bool tell(session_t *session)
     domain_status_t domain = {
         .uptime_ms = is_running ? (timer_now_ns() - status.started_ns) / NS_PER_MS : 0,
         .restarts = status.restarts,
-        .state = (uint8_t)status.state,
+        .state = status.state,
+        .has_failed = is_running && status.has_failed,
         .is_app = agent_config->apps >> child & 1,
     };
     strncpy(domain.name, status.child.name, sizeof(domain.name) - 1);

@@ -53,6 +53,7 @@ static void restart(microkit_child id)
 {
     child_t *child = &children[id];
     child->status.state = CHILD_RUNNING;
+    child->status.has_failed = false;
     child->status.program = child->next_program;
     child->status.restarts += child->has_run;
     child->status.cause = child->has_run ? child->next_cause : START_POWER_ON;
@@ -213,6 +214,10 @@ static microkit_msginfo serve_question(microkit_child asker, uint64_t question)
     }
     if (question == SUPERVISOR_NOTE_BOOT && config->children[asker].kind != KIND_APP) {
         boot_cause = first > boot_cause ? first : boot_cause; /* An update may use the watchdog. */
+        return answer(0);
+    }
+    if (question == SUPERVISOR_NOTE_FAILED) {
+        children[asker].status.has_failed = first != 0;
         return answer(0);
     }
     if (question == PD_ASK_ALARM && asker == config->timer) {

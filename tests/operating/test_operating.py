@@ -241,6 +241,9 @@ def test_logs_start_with_history_and_show_no_escape_sequence(board, alice):
     assert (records[0]["name"], records[0]["text"]) == ("job", "job has run")
     done = alice.lionpy("logs", "--app", "wbe", board.host)
     assert done.returncode == 1 and "choose one of: web, job, vault" in done.stderr
+    report = alice.status(board)
+    offered = done.stderr.partition("choose one of: ")[2].strip().split(", ")
+    assert set(offered) == {each["name"] for each in report["apps"] + report["services"]}
 
 
 @long
@@ -374,3 +377,11 @@ def test_status_shows_an_update_which_only_the_other_key_can_sign(
     web, _, vault = report["apps"]
     assert (web["version"], web["on_trial"], vault["version"]) == (77, False, 0)
     assert 0 < web["uptime"] < vault["uptime"] and web["uptime"] < report["uptime"]
+    assert web["rejected"] is None
+    (copy / "web/main.py").write_text("1 / 0")
+    assert lionpy(*deploy[:-1], 78, "--key", update_key[1]).returncode == 1
+    assert b" 77 (78 rejected) " in alice.lionpy("status", board.host).stdout
+    system = copy / "system.toml"
+    system.write_text(system.read_text().replace("[apps.web]", '[apps.web]\nheap = "3MiB"'))
+    assert lionpy(*deploy[:-1], 79, "--key", update_key[1]).returncode == 1
+    assert alice.app(board, "web")["rejected"] == 79

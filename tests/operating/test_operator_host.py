@@ -195,7 +195,7 @@ class Replay:
 def _hostile_stream(generator):
     kinds = [wire.BOARD, wire.FOLLOWING]
     kinds += generator.choices([wire.DOMAIN] * 9 + [wire.RECORD] * 9 + [wire.REFUSAL, 999], k=6)
-    sizes = generator.choices([0, 23, 87, 111] + [300] * 40, k=len(kinds))
+    sizes = generator.choices([0, 23, 95, 111] + [300] * 30 + [4096] * 10, k=len(kinds))
     frames = [wire.frame(k, _noise(generator, size)) for k, size in zip(kinds, sizes, strict=True)]
     ending = generator.choice([wire.frame(wire.CAUGHT_UP)] * 5 + [struct.pack("<HH", 68, 65535)])
     return b"".join(frames) + ending

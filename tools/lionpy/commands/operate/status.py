@@ -36,7 +36,8 @@ def _domain_in(frame: Frame) -> Report:
         "name": name_in(fields["name"]),
         "version": fields["version"],
         "on_trial": bool(fields["is_on_trial"]),
-        "state": STATES.get(fields["state"], "unknown"),
+        "rejected": fields["rejected_version"] or None,
+        "state": "failed" if fields["has_failed"] else STATES.get(fields["state"], "unknown"),
         "uptime": fields["uptime_ms"] / 1000,
         "restarts": fields["restarts"],
     }
@@ -92,7 +93,8 @@ def _duration(seconds: float) -> str:
 
 
 def _version(of: Report, first: str) -> str:
-    return f"{of['version'] or first}{' (on trial)' if of['on_trial'] else ''}"
+    rejected = f" ({of['rejected']} rejected)" if of.get("rejected") else ""
+    return f"{of['version'] or first}{' (on trial)' if of['on_trial'] else rejected}"
 
 
 def _rows(report: Report, *, lists_all: bool) -> Iterator[list[str]]:
