@@ -19,12 +19,14 @@ def c_app(folder):
 
 def trusted_programs(board=None):
     """Every service, and every driver or just the board's. A build reads no configuration."""
-    drivers = ROOT.glob("drivers/*/*.c")
+    drivers, services = ROOT.glob("drivers/*/*.c"), set(ROOT.glob("services/*/*.c"))
     if board:  # Another board's driver may not even compile for this one's processor.
         drivers = {device.source for device in board.devices.values() if device.source}
+        if board.arch.folder.name != "aarch64":
+            services.remove(ROOT / "services/reset/psci.c")
     plain = [
         Program(path.relative_to(ROOT).as_posix().removesuffix(".c"), role, APP_CONFIG, (path,))
-        for role, paths in ((Role.DRIVER, drivers), (Role.SERVICE, ROOT.glob("services/*/*.c")))
+        for role, paths in ((Role.DRIVER, drivers), (Role.SERVICE, services))
         for path in sorted(paths)
     ]
     policies = find_classes()["network"].contents("wiring")["TX_POLICIES"]
