@@ -38,6 +38,7 @@ def wire(graph: Graph, clients: list[Client]) -> None:
         return
     driver = graph.add_driver("watchdog", DRIVER_CONFIG, Priority.DRIVER)
     driver.config["state"] = graph.private(driver, "state")
+    graph.supervisor.config["expects_boot_note"] = not graph.board.devices["watchdog"].is_own
     for _, client in holders(WatchdogGrant, clients):
         channel = graph.connect_caller(client, driver, may_notify_back=False)
         client.config["peripherals"]["watchdog"] = channel

@@ -121,8 +121,7 @@ void init(void)
         state->started = true;
     }
     note_running(state->period_is_ours);
-    if (state->caused_reset) { /* for the apps that are not our client */
-        pd_call(PD_SUPERVISOR_CHANNEL, SUPERVISOR_NOTE_BOOT, START_BOARD_WATCHDOG);
-    }
+    start_cause_t cause = state->caused_reset ? START_BOARD_WATCHDOG : START_POWER_ON;
+    pd_call(PD_SUPERVISOR_CHANNEL, SUPERVISOR_NOTE_BOOT, cause); /* for the other apps */
     notified(config->timer);
 }

@@ -12,6 +12,7 @@ typedef struct {
     region_t backlog;            /* for reports that wait for that room */
     uint32_t timer;              /* the child that drives it */
     uint8_t watcher;             /* 1 more than the child to signal at each failure; 0 for none */
+    bool expects_boot_note;      /* from the driver of the board's watchdog */
     uint64_t followers;          /* a bit for each child to signal at each entry of the journal */
     serial_queue_t console;      /* with no ring if the host tool is attached */
     bool console_is_tagged;      /* Its virtualiser puts our name before each line. */

@@ -16,6 +16,7 @@
 #define BACK_OFF_UNIT_NS (50 * NS_PER_MS)
 #define BACK_OFF_DOUBLINGS_MAX 9
 #define REPORT_COST_NS (10 * NS_PER_MS)
+#define BOOT_NOTE_PATIENCE_NS (10 * NS_PER_S)
 #define REPORT_BURST 1000
 #define KIND_APP 0
 
@@ -33,6 +34,7 @@ typedef struct {
 
 static child_t children[PD_CHANNELS_MAX];
 static start_cause_t boot_cause;
+static bool has_boot_note;
 static uint64_t announcers; /* those of the configuration that have yet to listen */
 static uint64_t alarm_ns;   /* as the timer's driver knows it, or will; 0 for none */
 
@@ -210,10 +212,16 @@ static microkit_msginfo serve_question(microkit_child asker, uint64_t question)
     if (question == SUPERVISOR_ASK_CAUSE) {
         children[asker].has_run = true;
         start_cause_t cause = children[asker].status.cause;
+        /* On another core, an app can start before that driver has read the hardware. */
+        if (config->expects_boot_note && !has_boot_note && cause == START_POWER_ON &&
+            timer_now_ns() - children[asker].status.started_ns < BOOT_NOTE_PATIENCE_NS) {
+            return microkit_msginfo_new(PD_TRY_AGAIN, 0);
+        }
         return answer(cause == START_POWER_ON ? boot_cause : cause);
     }
     if (question == SUPERVISOR_NOTE_BOOT && config->children[asker].kind != KIND_APP) {
         boot_cause = first > boot_cause ? first : boot_cause; /* An update may use the watchdog. */
+        has_boot_note = true;
         return answer(0);
     }
     if (question == SUPERVISOR_NOTE_FAILED) {
