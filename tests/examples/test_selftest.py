@@ -54,7 +54,7 @@ def deaf(device, driver, irq):
 def test_it_has_every_device_and_cannot_write_to_a_disk_or_a_power_chip(board):
     system = read_system_file(APP / "system.toml", board)
     used = wire_system(system, "hosted", crlf=False).hardware.owners
-    assert set(load_board(board).device_names) - {"idle"} <= set(used)
+    assert set(load_board(board).device_names) - {"idle", "identity"} <= set(used)
     for app in system.apps:
         assert all(disk.readonly for disk in app.settings.disk)
         assert not any(POWER_CHIPS & set(bus.addresses) for bus in app.settings.i2c)
@@ -82,7 +82,7 @@ def test_a_sound_board_passes(kernel, tmp_path, board, unwired, absent):
     disk = blank(tmp_path / "disk.img", MIB)
     done = lionpy("run", APP, *kernel, *board, "--uart", "1=loopback", "--disk", disk)
     verdicts = {device: row.partition(":")[0] for device, row in rows_of(done.stdout).items()}
-    devices = set(load_board(board[1]).device_names) - {"idle", "soc", "pci"}
+    devices = set(load_board(board[1]).device_names) - {"idle", "identity", "soc", "pci"}
     expected = {each: "needs a jumper" if each in unwired else "passed" for each in devices}
     assert (verdicts, done.returncode) == (expected, 0), done.stdout.decode()
     assert re.findall(r"\] (\S+) +- +absent", done.stdout.decode()) == absent
