@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import uuid
 from argparse import Namespace
 
 from lionpy.headers import Header
@@ -28,6 +29,8 @@ def _fuse_bits(text: str, digits_max: int) -> int:
 
 def qemu_arguments(board: Board, text: str) -> list[str]:
     device = board.devices.get(IDENTITY)
+    if device and device.settings.get("is_uuid"):
+        return ["-uuid", str(uuid.UUID(int=_fuse_bits(text, 32)))]
     if device and device.driver == "fw_cfg":
         return ["-fw_cfg", f"name={FW_CFG_FILE},string={text.replace(',', ',,')}"]
     if not device or (page := Fuses.of(device).qemu_ram) is None:

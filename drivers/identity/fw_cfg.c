@@ -1,5 +1,6 @@
 /*
- * The serial number of a virtual board: a file in QEMU's firmware configuration device.
+ * The serial number of a virtual board: a file in QEMU's firmware configuration device, or the
+ * machine's UUID where QEMU lets no file be added, as 7.2 does on RISC-V.
  *
  * Maps:   its registers.
  * Trusts: the device. No client.
@@ -11,6 +12,8 @@
 
 #define FILE_NAME "opt/lionpy/serial-number"
 #define FILES_MAX 1024
+#define UUID_KEY 0x02
+#define UUID_BYTES 16
 #define DIRECTORY_KEY 0x19
 
 enum {
@@ -52,8 +55,27 @@ static bool find_file(file_t *file)
     return false;
 }
 
+static void read_uuid(char *text)
+{
+    static const uint8_t blank[UUID_BYTES];
+    uint8_t uuid[UUID_BYTES];
+    select_item(__builtin_bswap16(UUID_KEY));
+    read_words(uuid, sizeof(uuid));
+    if (memcmp(uuid, blank, sizeof(uuid)) == 0) {
+        return;
+    }
+    for (size_t index = 0; index < sizeof(uuid); index++) {
+        *text++ = "0123456789ABCDEF"[uuid[index] >> 4];
+        *text++ = "0123456789ABCDEF"[uuid[index] & 0xf];
+    }
+}
+
 static void read_serial_number(char text[IDENTITY_SERIAL_BYTES])
 {
+    if (config->is_uuid) {
+        read_uuid(text);
+        return;
+    }
     file_t file;
     if (!find_file(&file)) {
         return;
