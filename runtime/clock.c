@@ -49,7 +49,10 @@ static uint64_t time_at_ns(uint64_t counter_ns)
 static void follow_system_time(void)
 {
     const struct system_time *system = app_config->peripherals.system_time;
-    uint64_t changes = system != NULL ? system->changes : 0;
+    if (system == NULL) {
+        return;
+    }
+    uint64_t changes = system->changes;
     if (changes == changes_seen) {
         return;
     }

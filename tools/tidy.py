@@ -67,7 +67,8 @@ def main() -> int:
             flags = board_variant(board_of_architecture[path.parent], None).flags
         borrowed = flags_for_tests() if folders[0] == "tests" and "apps" not in folders else []
         borrowed += runtime_flags() if {"operator-agent", "update-receiver"} & set(folders) else []
-        arguments = shlex.join(["cc", *flags, *borrowed, "-c", str(path)])
+        stand_ins = f"-iquote{path.with_suffix('')}"  # A test may replace some of our headers.
+        arguments = shlex.join(["cc", *flags, *borrowed, stand_ins, "-c", str(path)])
         entry = {"directory": str(hosted.folder), "file": str(path), "command": arguments}
         commands.setdefault(path, entry)
         for project in (each for each in path.parents if (each / "system.toml").is_file()):

@@ -48,7 +48,13 @@ static bool is_sound;
 #define slots_store(app, update) (want_earlier(app, "it asked") == UPDATE_GOES_BACK)
 #define slots_keep(app, update) (kept = (update)->header.version)
 #define slots_fetch(app, update) ((update)->header.version = kept)
-#define slots_go_back(app) (kept--, true)
+
+static bool slots_go_back(uint32_t app)
+{
+    (void)app;
+    kept--;
+    return true;
+}
 
 static outcome_t open_storage(void)
 {

@@ -4,16 +4,15 @@ import subprocess
 
 from lionpy.system.updates import UPDATER
 from lionpy.wiring import wire_system
-from tests.support.harness import write_files
+from tests.support.harness import ROOT
 from tests.support.operating import Desk
 from tests.support.updates import Project
 
-REPLACED = ("children", "disk", "state", "storage")
+STAND_INS = ROOT / "tests/updates/crashes"
 
 
-def test_the_crashes_of_any_domain_count_but_an_exposed_ones(compile_c, tmp_path):
-    empty = write_files(tmp_path, {f"services/update/{name}.h": "" for name in REPLACED})
-    program = compile_c("updates/crashes.c", "-iquote", empty, "-Wno-unused-function")
+def test_the_crashes_of_any_domain_count_but_an_exposed_ones(compile_c):
+    program = compile_c("updates/crashes.c", "-iquote", STAND_INS, "-Wno-unused-function")
     verdicts = [subprocess.check_output([program, child], text=True).strip() for child in "012"]
     assert verdicts == ["back", "stays", "back"]
 

@@ -1,0 +1,1 @@
+/* crashes.c stands in for this part of the updater. */

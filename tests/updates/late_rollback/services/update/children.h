@@ -1,0 +1,1 @@
+/* late_rollback.c stands in for this part of the updater. */
