@@ -69,7 +69,8 @@ int main(int count, char **arguments)
 {
     PD_REQUIRE(count == 2);
     is_sound = strcmp(arguments[1], "sound") == 0;
-    state = &(state_t){0};
+    static state_t remembered;
+    state = &remembered;
     static update_t offered = {.header = {.version = 2, .digest = {1}}};
     update = &offered;
     install_app(0);
