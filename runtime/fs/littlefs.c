@@ -74,6 +74,14 @@ static int device_write(const struct lfs2_config *config, lfs2_block_t block, lf
 {
     little_t *little = config->context;
     little->last_written = block;
+    /*
+     * A block of metadata starts afresh; files have caches of their own. Its erasure must land
+     * first, or the commits of its earlier life could follow the new one, and pass for newer.
+     */
+    int result = offset == 0 && data == little->write_cache ? disk_flush(little->disk) : 0;
+    if (result < 0) {
+        return result;
+    }
     return disk_put(little->disk, place_of(config, block) + offset, data, bytes);
 }
 

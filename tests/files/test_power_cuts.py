@@ -220,6 +220,15 @@ def test_power_cuts_while_a_file_is_shortened(host, tmp_path, kind):
     check_all_cuts(host, host.image(), after({}, *before), workload, kind)
 
 
+def test_power_cuts_while_littlefs_rewrites_a_folders_block(host, tmp_path):
+    """Commits of one length fill each block many times, so old ones would fit after the new."""
+    before = [("write", "a", 0, 2 * SECTOR)]
+    host.insert(formatted(tmp_path / "disk.img", "littlefs"))
+    host.run(*before, UNMOUNT)
+    workload = [("write", "a", seed, 2 * SECTOR) for seed in range(1, 30)]
+    check_all_cuts(host, host.image(), after({}, *before), workload, "littlefs")
+
+
 @pytest.mark.parametrize(("kind", "options"), [("fat12", "-S 4096"), ("exfat", "-c 4096")])
 def test_power_cuts_within_large_clusters(host, tmp_path, kind, options):
     """Here a folder's next sector needs no new cluster, and FAT's sectors are not the device's."""
