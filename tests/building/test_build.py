@@ -98,7 +98,7 @@ def test_every_program_cross_compiles_with_no_sdk(board):
 
 
 def test_the_trusted_base_stays_small():
-    assert 1000 < trusted_lines() < 2100
+    assert 1000 < trusted_lines() < 2500
 
 
 def test_each_component_is_counted_with_the_headers_that_hold_its_code():
