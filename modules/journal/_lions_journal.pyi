@@ -1,5 +1,8 @@
+from typing import type_check_only
+
 EVERY_SOURCE: int
 
+@type_check_only
 class Cursor: ...
 
 def names() -> list[str]: ...

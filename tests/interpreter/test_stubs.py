@@ -1,6 +1,7 @@
 """The types that editors see, beside the modules that run on a board."""
 
 import ast
+import os
 import re
 
 import pytest
@@ -47,7 +48,7 @@ samples = {
 @pytest.fixture(scope="module")
 def inspector(kernel):
     buses = ["--adc=mcp3008", "--uart=1=loopback", "--can=1", "--pwm=2"]
-    with Run("repl", *kernel, *buses) as run:
+    with Run("repl", *kernel, *buses, env=os.environ | {"LIONPY_REPL_SQLITE": "1"}) as run:
         run.enter_raw_repl().execute(
             (ROOT / "tests/interpreter/board/describe.py").read_text() + SAMPLES
         )

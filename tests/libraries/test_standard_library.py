@@ -14,6 +14,7 @@ def test_every_frozen_module_imports_and_none_is_loaded_before(script):
     done = script(f"""
 import sys
 print(list(sys.modules))
+import sqlite3  # Only a script that names it has SQLite.
 for name in {names}:
     sys.modules.clear()
     __import__(name)
