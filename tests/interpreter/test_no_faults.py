@@ -11,6 +11,7 @@ from tests.support.seeds import seed_for
 from tests.support.tiers import rounds
 
 PROGRAMS = Path(__file__).parent / "programs"
+# Their large sizes pass the stack of 1 MiB and little more, so that a fragmented heap holds them.
 MISUSES = (PROGRAMS / "misuses.txt").read_text().split("\n----\n")
 MODULES = """
     builtins array binascii cmath collections cryptolib deflate errno framebuf gc hashlib heapq io
