@@ -3,27 +3,14 @@
 #include "runtime/random.h"
 
 /* C libraries agree on the numbers up to ERANGE, so the list need not have all of those. */
-int python_errno(int number)
-{
-    switch (number) {
-#define X(name)                                                                                    \
-    case name:                                                                                     \
-        return MP_##name;
-        MICROPY_PY_ERRNO_LIST
-#undef X
-    default:
-        return number;
-    }
-}
-
 void raise_errno(int number)
 {
-    mp_raise_OSError(python_errno(number));
+    mp_raise_OSError(number);
 }
 
 void raise_with_cause(int number, const char *cause)
 {
-    mp_obj_t arguments[] = {mp_obj_new_int(python_errno(number)), mp_obj_new_str_from_cstr(cause)};
+    mp_obj_t arguments[] = {mp_obj_new_int(number), mp_obj_new_str_from_cstr(cause)};
     nlr_raise(mp_obj_new_exception_args(&mp_type_OSError, 2, arguments));
 }
 

@@ -1,9 +1,4 @@
-/*
- * Small helpers that native modules share.
- *
- * Our C has the errno values of the C library, and Python has Linux's. On a board they differ, so
- * an error must reach Python through a function of this file.
- */
+/* Small helpers that native modules share. */
 #pragma once
 
 #include <errno.h>
@@ -14,8 +9,6 @@
 
 #include "micropython-port/parts.h"
 #include "runtime/events.h"
-
-int python_errno(int number);
 
 /* OSError(number), and OSError(number, cause) */
 _Noreturn void raise_errno(int number);
@@ -51,7 +44,7 @@ static inline void dict_set_number(mp_obj_t dict, qstr key, uint64_t value)
 static inline mp_uint_t stream_result(mp_int_t result, int *error)
 {
     if (result < 0) {
-        *error = result == -EAGAIN ? MP_EAGAIN : python_errno((int)-result);
+        *error = (int)-result;
         return MP_STREAM_ERROR;
     }
     return result;

@@ -5,6 +5,8 @@
 #include "py/runtime.h"
 #include "shared/runtime/pyexec.h"
 
+#include "runtime/error_text.h"
+
 /* OSError(errno, strerror, filename, winerror, filename2) */
 enum {
     ERRNO,
@@ -31,68 +33,31 @@ MP_DEFINE_EXCEPTION(PermissionError, OSError)
 MP_DEFINE_EXCEPTION(ProcessLookupError, OSError)
 MP_DEFINE_EXCEPTION(TimeoutError, OSError)
 
-typedef struct {
-    const char *text;          /* as Linux has it */
-    const mp_obj_type_t *type; /* NULL for OSError itself */
-} meaning_t;
-
-static const meaning_t meanings[] = {
-    [MP_EPERM] = {"Operation not permitted", &mp_type_PermissionError},
-    [MP_ENOENT] = {"No such file or directory", &mp_type_FileNotFoundError},
-    [MP_ESRCH] = {"No such process", &mp_type_ProcessLookupError},
-    [MP_EINTR] = {"Interrupted system call", &mp_type_InterruptedError},
-    [MP_EIO] = {"Input/output error", NULL},
-    [MP_EBADF] = {"Bad file descriptor", NULL},
-    [MP_ECHILD] = {"No child processes", &mp_type_ChildProcessError},
-    [MP_EAGAIN] = {"Resource temporarily unavailable", &mp_type_BlockingIOError},
-    [MP_ENOMEM] = {"Cannot allocate memory", NULL},
-    [MP_EACCES] = {"Permission denied", &mp_type_PermissionError},
-    [MP_EBUSY] = {"Device or resource busy", NULL},
-    [MP_EEXIST] = {"File exists", &mp_type_FileExistsError},
-    [MP_EXDEV] = {"Invalid cross-device link", NULL},
-    [MP_ENODEV] = {"No such device", NULL},
-    [MP_ENOTDIR] = {"Not a directory", &mp_type_NotADirectoryError},
-    [MP_EISDIR] = {"Is a directory", &mp_type_IsADirectoryError},
-    [MP_EINVAL] = {"Invalid argument", NULL},
-    [MP_EMFILE] = {"Too many open files", NULL},
-    [MP_ENOTTY] = {"Inappropriate ioctl for device", NULL},
-    [MP_EFBIG] = {"File too large", NULL},
-    [MP_ENOSPC] = {"No space left on device", NULL},
-    [MP_ESPIPE] = {"Illegal seek", NULL},
-    [MP_EROFS] = {"Read-only file system", NULL},
-    [MP_EPIPE] = {"Broken pipe", &mp_type_BrokenPipeError},
-    [MP_EDOM] = {"Numerical argument out of domain", NULL},
-    [MP_ERANGE] = {"Numerical result out of range", NULL},
-    [MP_ENAMETOOLONG] = {"File name too long", NULL},
-    [MP_ENOSYS] = {"Function not implemented", NULL},
-    [MP_ENOTEMPTY] = {"Directory not empty", NULL},
-    [MP_ELOOP] = {"Too many levels of symbolic links", NULL},
-    [MP_EDESTADDRREQ] = {"Destination address required", NULL},
-    [MP_EMSGSIZE] = {"Message too long", NULL},
-    [MP_ENOPROTOOPT] = {"Protocol not available", NULL},
-    [MP_EOPNOTSUPP] = {"Operation not supported", NULL},
-    [MP_EAFNOSUPPORT] = {"Address family not supported by protocol", NULL},
-    [MP_EADDRINUSE] = {"Address already in use", NULL},
-    [MP_EADDRNOTAVAIL] = {"Cannot assign requested address", NULL},
-    [MP_ENETDOWN] = {"Network is down", NULL},
-    [MP_ENETUNREACH] = {"Network is unreachable", NULL},
-    [MP_ECONNABORTED] = {"Software caused connection abort", &mp_type_ConnectionAbortedError},
-    [MP_ECONNRESET] = {"Connection reset by peer", &mp_type_ConnectionResetError},
-    [MP_ENOBUFS] = {"No buffer space available", NULL},
-    [MP_EISCONN] = {"Transport endpoint is already connected", NULL},
-    [MP_ENOTCONN] = {"Transport endpoint is not connected", NULL},
-    [MP_ETIMEDOUT] = {"Connection timed out", &mp_type_TimeoutError},
-    [MP_ECONNREFUSED] = {"Connection refused", &mp_type_ConnectionRefusedError},
-    [MP_EHOSTUNREACH] = {"No route to host", NULL},
-    [MP_EALREADY] = {"Operation already in progress", &mp_type_BlockingIOError},
-    [MP_EINPROGRESS] = {"Operation now in progress", &mp_type_BlockingIOError},
-    [MP_ESTALE] = {"Stale file handle", NULL},
+static const mp_obj_type_t *const subclasses[] = {
+    [MP_EPERM] = &mp_type_PermissionError,
+    [MP_ENOENT] = &mp_type_FileNotFoundError,
+    [MP_ESRCH] = &mp_type_ProcessLookupError,
+    [MP_EINTR] = &mp_type_InterruptedError,
+    [MP_ECHILD] = &mp_type_ChildProcessError,
+    [MP_EAGAIN] = &mp_type_BlockingIOError,
+    [MP_EACCES] = &mp_type_PermissionError,
+    [MP_EEXIST] = &mp_type_FileExistsError,
+    [MP_ENOTDIR] = &mp_type_NotADirectoryError,
+    [MP_EISDIR] = &mp_type_IsADirectoryError,
+    [MP_EPIPE] = &mp_type_BrokenPipeError,
+    [MP_ECONNABORTED] = &mp_type_ConnectionAbortedError,
+    [MP_ECONNRESET] = &mp_type_ConnectionResetError,
+    [MP_ETIMEDOUT] = &mp_type_TimeoutError,
+    [MP_ECONNREFUSED] = &mp_type_ConnectionRefusedError,
+    [MP_EALREADY] = &mp_type_BlockingIOError,
+    [MP_EINPROGRESS] = &mp_type_BlockingIOError,
 };
 
-static meaning_t meaning_of(mp_obj_t number)
+/* 0, which is no error's, for any other object. */
+static int number_in(mp_obj_t number)
 {
-    size_t index = mp_obj_is_small_int(number) ? MP_OBJ_SMALL_INT_VALUE(number) : 0;
-    return meanings[index < MP_ARRAY_SIZE(meanings) ? index : 0];
+    mp_int_t value = mp_obj_is_small_int(number) ? MP_OBJ_SMALL_INT_VALUE(number) : 0;
+    return value == (int)value ? (int)value : 0;
 }
 
 static mp_obj_t os_strerror(mp_obj_t number)
@@ -100,7 +65,7 @@ static mp_obj_t os_strerror(mp_obj_t number)
     int value = (int)mp_obj_get_int(number);
     vstr_t text;
     vstr_init(&text, 32);
-    const char *known = meaning_of(MP_OBJ_NEW_SMALL_INT(value)).text;
+    const char *known = error_text_if_known(value);
     vstr_printf(&text, known != NULL ? known : "Unknown error %d", value);
     return mp_obj_new_str_from_vstr(&text);
 }
@@ -151,8 +116,10 @@ void os_error_complete(mp_obj_t exception)
     if (args->len == 0 || args->len > ARGUMENTS_MAX) {
         return;
     }
-    if (self->base.type == &mp_type_OSError && meaning_of(args->items[ERRNO]).type != NULL) {
-        self->base.type = meaning_of(args->items[ERRNO]).type;
+    size_t number = number_in(args->items[ERRNO]);
+    if (self->base.type == &mp_type_OSError && number < MP_ARRAY_SIZE(subclasses) &&
+        subclasses[number] != NULL) {
+        self->base.type = subclasses[number];
     }
     if (args->len <= FILENAME || args->items[FILENAME] == mp_const_none || !is_os_error(self)) {
         return;
@@ -197,7 +164,7 @@ bool os_error_load_attribute(mp_obj_t exception, qstr name, mp_obj_t *value)
     } else if (name != MP_QSTR_strerror) {
         *value = member(self, name, mp_const_none);
     } else if ((*value = cause_of(self)) == MP_OBJ_NULL) {
-        const char *text = meaning_of(errno_of(self)).text;
+        const char *text = error_text_if_known(number_in(errno_of(self)));
         *value = text != NULL ? mp_obj_new_str_from_cstr(text) : mp_const_none;
     }
     return true;

@@ -162,7 +162,7 @@ static int32_t value_of(net_socket_t *socket, int key)
     case GENERAL(RCVBUF):
         return TCP_WND;
     case GENERAL(ERROR):
-        return python_errno(net_socket_take_error(socket));
+        return net_socket_take_error(socket);
     case GENERAL(SNDBUF):
         return TCP_SND_BUF;
     case GENERAL(TYPE):

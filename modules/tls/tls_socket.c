@@ -23,7 +23,7 @@ static _Noreturn void raise_failure(tls_socket_t *self, ssize_t result)
     if (result == -EPROTO) {
         nlr_raise(tls_error(failure.code));
     }
-    mp_raise_OSError(result == -EIO ? self->stream_error : python_errno((int)-result));
+    mp_raise_OSError(result == -EIO ? self->stream_error : (int)-result);
 }
 
 /* Takes the result of a call into the connection. Returns a count or -EAGAIN, or else raises. */

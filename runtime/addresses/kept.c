@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "runtime/app.h"
+#include "runtime/error_text.h"
 #include "runtime/fs/granted.h"
 #include "runtime/fs/whole_file.h"
 
@@ -53,7 +54,7 @@ static address_plan_t read_plan(const address_file_config_t *config)
         free(text);
     }
     if (result < 0 && result != -ENOENT) {
-        fault.what = fault.what != NULL ? fault.what : strerror((int)-result);
+        fault.what = fault.what != NULL ? fault.what : error_text((int)-result);
         settings_report(config->path, fault);
         return (address_plan_t){0};
     }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "runtime/app.h"
+#include "runtime/error_text.h"
 #include "runtime/events.h"
 #include "runtime/fs/granted.h"
 #include "runtime/fs/path.h"
@@ -67,7 +68,7 @@ static int mount(size_t number)
         result = granted_mount(number, &volumes[number], &problem);
     }
     if (result < 0 && result != -ENOMEM) { /* The app may free some memory, and try again. */
-        granted_report_failure(number, problem != NULL ? problem : strerror(-result));
+        granted_report_failure(number, problem != NULL ? problem : error_text(-result));
         left_out[number] = true;
     }
     return result;

@@ -133,7 +133,7 @@ def board_variant(board: Board, sdk: Path | None) -> Variant:
         name=f"{kernel}-{board.name}",
         kernel=kernel,
         architecture=arch.folder.name,
-        flags=[*flags, f"-isystem{libc}/include"],
+        flags=[*flags, f"-isystem{ROOT}/lib/arch/common/include", f"-isystem{libc}/include"],
         own_flags=WARNINGS,
         link_flags=link_flags,
         runtime=sorted([*ROOT.glob("lib/*.c"), *arch.folder.glob("*.c")]),

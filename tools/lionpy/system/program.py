@@ -19,7 +19,8 @@ class Role(IntEnum):
 
 
 class Language(Enum):
-    C = auto()  # An app gets posix/ and runtime/. A driver or a service gets only lib/.
+    C = auto()  # An app gets musl, posix/ and runtime/. A driver or a service gets only lib/.
+    LINUX = auto()  # The program is posix/ and runtime/, which serve a binary that lies beside it.
     PYTHON = auto()  # The program is the interpreter, and its sources are further modules in C.
 
 
@@ -32,6 +33,7 @@ class Library(Enum):
     ENROLMENT = auto()  # the making of keys and certificate requests
     JITTER = auto()  # entropy, for a board with no device
     SIGNATURES = auto()  # SHA-256 and P-256, for a PD that has no heap
+    TRACE = auto()  # of the system calls of an app in C or a program for Linux
     RUNTIME_HEADERS = auto()  # for a built-in app that goes beneath the POSIX calls
 
 
