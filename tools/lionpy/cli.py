@@ -125,10 +125,16 @@ def make_parser(project: Path | None = None) -> argparse.ArgumentParser:
     build = command("build", "write a system's image and description", system_options)
     build.add_argument("target", type=Path, metavar="TARGET", help=target)
     build.add_argument("--out", type=Path, required=True, metavar="DIR")
+    for each in (run, build):
+        each.add_argument("--trace", action="store_true", help="print C and Linux apps' calls")
     add = build.add_argument
     add("--format", choices=["image", "card"], default="image", help="a card boots by itself")
     add("--boot-key", type=Path, metavar="FILE", help="default: the one that `lionpy keygen` kept")
     add("--key", type=Path, metavar="FILE", help="as given to keygen; the boot key is FILE.boot")
+
+    lock = command("lock", "move a system's packages to Debian's current versions", module="lock")
+    lock.add_argument("target", type=Path, metavar="FOLDER", help="with a system.toml")
+    lock.add_argument("--board", metavar="NAME", help="default: the system file's")
 
     add_keygen_options(
         command(

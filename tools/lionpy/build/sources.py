@@ -26,14 +26,24 @@ def _pins() -> dict[str, Pin]:
     return tomllib.loads((ROOT / "sources.lock").read_text())
 
 
-def debian_mirrors() -> list[str]:
-    if named := os.environ.get("LIONPY_DEBIAN_MIRROR"):
-        return [named.rstrip("/")]
+@functools.cache
+def _apt_sources() -> str:
     if not shutil.which("apt-get"):
-        return []
+        return ""
     command = ["apt-get", "indextargets", "--no-release-info", "--format", "$(REPO_URI)"]
-    listed = subprocess.run(command, capture_output=True, text=True, check=False).stdout
-    return list(dict.fromkeys(re.findall(r"^(https?://\S+/debian)/$", listed, re.MULTILINE)))
+    return subprocess.run(command, capture_output=True, text=True, check=False).stdout
+
+
+def debian_mirrors(archive: str = "debian") -> list[str]:
+    """The archive "debian-security" is beside a mirror, unless apt knows it elsewhere."""
+    ending = archive.removeprefix("debian")
+    if named := os.environ.get("LIONPY_DEBIAN_MIRROR"):
+        return [named.rstrip("/") + ending]
+    own, main = (
+        re.findall(rf"^(https?://\S+/{name})/$", _apt_sources(), re.MULTILINE)
+        for name in (archive, "debian")
+    )
+    return list(dict.fromkeys([*own, *(mirror + ending for mirror in main)]))
 
 
 def _get_from_pypi(name: str, pin: Pin, folder: Path) -> None:

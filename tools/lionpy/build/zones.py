@@ -71,11 +71,15 @@ def _local_zone(app: App) -> list[str]:
     return [name] if name not in ("", "UTC") and name in zone_names() else []
 
 
+def wanted_zones(app: App, system: System) -> list[str]:
+    return _wanted(app, system) + _local_zone(app)
+
+
 def with_zones(app: App, system: System) -> App:
-    if app.c_folder:
+    if not app.is_python:
         return app
     entries = {}
-    if names := _wanted(app, system) + _local_zone(app):
+    if names := wanted_zones(app, system):
         entries[ZONES] = pack_zones(names)
     if "TZ" in app.settings.env or app.settings.env_file:
         entries[LOCAL_TIME] = b""

@@ -72,7 +72,7 @@ class UpdatedSession(Session):
 
 def boot_card(system: System, options: Namespace) -> int:
     refuse_hosted(options.kernel, sanitize=options.sanitize)
-    for name in ("watch", "profile", "gdb"):
+    for name in ("watch", "profile", "gdb", "trace"):
         if getattr(options, name):
             raise UserError(f"--{name} needs an image that this run has built, and not --card")
     system = for_card(system)

@@ -53,10 +53,12 @@ def _with_python(app: App, module: Path) -> App:
 
 
 def _with_code(app: App, device_class: DeviceClass) -> App:
+    if app.is_linux:  # Its program was linked elsewhere.
+        return app
     client, module = _client(device_class), _module(device_class)
-    if not app.c_folder and any(module.rglob("*.py")):
+    if app.is_python and any(module.rglob("*.py")):
         app = _with_python(app, module)
-    wanted = client if app.c_folder else [*client, module]
+    wanted = [*client, module] if app.is_python else client
     native = [*app.settings.native, *map(str, filter(c_sources, wanted))]
     settings = app.settings.model_copy(update={"native": list(dict.fromkeys(native))})
     return replace(app, settings=settings)

@@ -86,9 +86,9 @@ def _link_fix(link: LinkError, folder: Path, app: schema.App) -> str:
     return f"write dependencies = [{{ path = {path}, to = {to} }}], or exclude = [{to}]"
 
 
-def files_of_app(name: str, app: schema.App, folder: Path, compiled: set[Path]) -> Files:
-    """`folder` is the system file's. `compiled` holds the C that goes into programs instead."""
-    source = folder / app.source
+def files_of_app(name: str, app: schema.App, folder: Path, left_out: set[Path]) -> Files:
+    """`folder` is the system file's. `left_out` has its lock, and the C that goes into programs."""
+    source = folder / (app.source or "")
     supplied: list[Files] = []
 
     def is_wanted(path: Path) -> bool:
@@ -96,8 +96,8 @@ def files_of_app(name: str, app: schema.App, folder: Path, compiled: set[Path]) 
         # A link may stay for the editor's sake, once a dependency stands in for it.
         if path.is_symlink() and any(inner in files for files in supplied):
             return False
-        is_compiled = Path(os.path.abspath(path)) in compiled
-        return is_for_app(path) and not is_compiled and not matches(inner, app.exclude)
+        is_left_out = Path(os.path.abspath(path)) in left_out
+        return is_for_app(path) and not is_left_out and not matches(inner, app.exclude)
 
     def refusal(index: int, what: str, fix: str) -> ContentsError:
         named = f'dependency "{app.dependencies[index].origin}": {what}'
@@ -111,7 +111,7 @@ def files_of_app(name: str, app: schema.App, folder: Path, compiled: set[Path]) 
         except LinkError as link:
             raise refusal(index, link.what, "exclude it, and list what it leads to") from None
     try:
-        files = files_for_image(source, is_wanted)
+        files = {} if app.source is None else files_for_image(source, is_wanted)
     except LinkError as link:
         fix = _link_fix(link, folder, app)
         raise ContentsError(("apps", name, "source"), link.what, fix) from None

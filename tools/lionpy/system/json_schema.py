@@ -150,6 +150,11 @@ def system_schema(project: Path | None = None) -> Form:
                 form["allOf"] = [{"$ref": form.pop("$ref")}]
     schema["properties"]["board"]["enum"] = board_names(project)
     _add_board_tables(schema["$defs"][app], board_names(project))
+    schema["$defs"][app] |= {
+        "if": {"properties": {"language": {"const": "linux"}}, "required": ["language"]},
+        "then": {"required": ["command"]},
+        "else": {"required": ["source"]},
+    }
     return {"$schema": _Generator.schema_dialect, **schema, "title": "lionpy's system.toml"}
 
 

@@ -10,6 +10,7 @@ from lionpy.messages import UserError
 from lionpy.system import schema
 from lionpy.system.board import Board
 from lionpy.system.card import CardLayout
+from lionpy.system.placed import PlacedFile
 from lionpy.system.problems import Problem
 from lionpy.system.supervision import Placement, Policy
 
@@ -27,6 +28,25 @@ class App:
     shared_files: dict[str, Files] = field(default_factory=dict)  # by the shared folder's name
     roots: bytes = b""  # the certificates that TLS trusts, as DER
     c_folder: Path | None = None  # of its sources, if it is in C
+    is_traced: bool = False  # by --trace, whatever its settings say
+    # Of a program for Linux, once build/linux/ has seen to it.
+    placed: tuple[PlacedFile, ...] = ()
+    package_hashes: tuple[str, ...] = ()
+
+    @property
+    def is_python(self) -> bool:
+        return self.settings.language == "python"
+
+    @property
+    def is_linux(self) -> bool:
+        return self.settings.language == "linux"
+
+    @property
+    def source_files(self) -> dict[str, Path | bytes]:
+        """What it has at /rom, with each placed file as it was before."""
+        origins = {each.path: each.origin for each in self.placed}
+        files = self.files.items()
+        return {name: origins.get(f"/rom/{name}", f) for name, f in files if name[:2] != "//"}
 
     @property
     def mac(self) -> bytes:
@@ -52,6 +72,7 @@ class System:
     is_script: bool = False  # or the bare prompt: nothing says what its one app may touch
     attached: Mapping[str, Any] = field(default_factory=dict)  # by class: what its options add
     card: CardLayout | None = None  # if it is built to boot from one
+    lock_file: Path | None = None  # where its apps' packages are recorded, if it has a file
 
     @property
     def own_apps(self) -> list[App]:

@@ -54,7 +54,7 @@ def _check_shell(file: schema.SystemFile, table: schema.Operator) -> Iterator[Pr
         if name not in file.apps:
             yield Problem(place, f'there is no app "{name}"', nearest(name, file.apps))
         elif file.apps[name].language != "python":
-            yield Problem(place, f'app "{name}" is in C, and has no REPL', "leave it out")
+            yield Problem(place, f'app "{name}" is not in Python, and has no REPL', "leave it out")
     if not (table.status or table.logs or apps_with_shell(table, file.apps)):
         fix = 'add status = true, logs = true or shell = ["APP"], or remove the table'
         yield Problem(("operator",), "operators are allowed nothing", fix)

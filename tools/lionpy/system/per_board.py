@@ -31,6 +31,10 @@ def boards_named(toml: TomlFile) -> list[str]:
                 what = f'there is no board "{board}"'
                 raise toml.refusal(Problem((*place, board), what, nearest(board, known)))
             named.append(board)
+        lists = [each["packages"] for each in (app, *tables.values()) if each.get("packages")]
+        if any(each != lists[0] for each in lists):
+            what = f'app "{name}" has other packages on another board, and a lock holds one list'
+            raise toml.refusal(Problem(place, what, "name the same packages for every board"))
     return list(dict.fromkeys(named))
 
 

@@ -6,6 +6,7 @@ A ValueError holds what is wrong, and then the fix.
 import binascii
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from lionpy.messages import say
@@ -26,12 +27,23 @@ def parse_roots(value: object) -> bool | str:
     raise ValueError("is not a grant of roots", 'write true for the host\'s, or "FILE.pem"')
 
 
+def _first_length(der: bytes) -> int:
+    header_bytes = 2 + der[1] - 0x80
+    return header_bytes + int.from_bytes(der[2:header_bytes])
+
+
 def _is_whole_certificate(der: bytes) -> bool:
     """The board finds each certificate by the length of the one before."""
     if len(der) < 4 or der[0] != 0x30 or der[1] not in (0x81, 0x82):
         return False
-    header_bytes = 2 + der[1] - 0x80
-    return header_bytes + int.from_bytes(der[2:header_bytes]) == len(der)
+    return _first_length(der) == len(der)
+
+
+def each_certificate(roots: bytes) -> Iterator[bytes]:
+    while roots:
+        length = _first_length(roots)
+        yield roots[:length]
+        roots = roots[length:]
 
 
 def _read_file(path: Path) -> bytes:

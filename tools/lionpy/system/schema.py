@@ -108,12 +108,18 @@ class Channel(Table):
 
 
 class App(Supervised):
-    source: str
+    source: str | None = None
     """The app's folder, relative to this file. It is at /rom; boot.py and then main.py run."""
-    language: Literal["python", "c"] = "python"
-    """What the app is written in."""
+    language: Literal["python", "c", "linux"] = "python"
+    """What the app is written in; or "linux", for a program that was built for Linux on arm64."""
+    packages: list[str] = []
+    """For Linux: the packages of Debian 13 that hold the program, such as "redis-server"."""
+    command: list[str] = []
+    """For Linux: the program, and then its arguments."""
+    trace: bool = False
+    """For C and Linux: print every system call on the console."""
     exclude: list[str] = []
-    """Patterns of further files and folders of `source` to leave out of the image."""
+    """Patterns of further files and folders of `source` and `packages` to leave out."""
     dependencies: list[Annotated[Dependency, BeforeValidator(from_text)]] = []
     """Files from elsewhere that go into the image: each a path, NAME==VERSION, or a table."""
     native: list[str] = []
@@ -126,13 +132,13 @@ class App(Supervised):
         Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")],
         Annotated[str, Field(pattern=r"^[^\x00]*$")],
     ] = {}
-    """Environment variables, for os.getenv."""
+    """Environment variables, for getenv."""
     timezones: Annotated[bool | list[str], PlainValidator(parse_timezones)] = False
     """The time zones that the app carries: names such as "Europe/*", or true for all."""
     env_file: str | None = None
     """A file on the app's disk, such as "/data/settings.toml", whose settings override `env`."""
     heap: Annotated[int, size(256 * KIB, 1 * GIB)] = 16 * MIB
-    """The size of the heap, from "256KiB" to "1GiB". The default is "16MiB"."""
+    """The size of the heap, from "256KiB" to "1GiB". The default is "16MiB"; for Linux, "64MiB"."""
     console: bool = False
     """The app may read the console, and gets the REPL when main.py ends."""
     network: Annotated[Network | None, BeforeValidator(table_or_switch)] = None
@@ -150,7 +156,7 @@ class App(Supervised):
     shared: dict[Name, MountPoint] = {}
     """Where to mount each shared folder, by its name."""
     ramdisk: Annotated[int, size(64 * KIB, 256 * MIB)] = 1 * MIB
-    """The size of the writable folder at /, from "64KiB" to "256MiB". The default is "1MiB"."""
+    """The size of the writable /, "64KiB" to "256MiB". The default is "1MiB"; for Linux, "8MiB"."""
     rollback: bool = False
     """The app may go back to an earlier version, or image, with lions.update.rollback()."""
 

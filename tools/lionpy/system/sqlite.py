@@ -62,7 +62,7 @@ def _imports_it(app: App, *, count_tries: bool) -> bool:
 def _uses_it(app: App, *, count_tries: bool) -> bool:
     if app.settings.sqlite is not None:
         return app.settings.sqlite
-    return not app.c_folder and _imports_it(app, count_tries=count_tries)
+    return app.is_python and _imports_it(app, count_tries=count_tries)
 
 
 def has_sqlite(app: App) -> bool:

@@ -1,5 +1,6 @@
 """Reads system.toml, and checks what no single key can."""
 
+import os
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -14,12 +15,13 @@ from lionpy.system.files import files_for_image
 from lionpy.system.grants import check_grants, file_table
 from lionpy.system.gzipped import with_gzipped
 from lionpy.system.journal_apps import check_journal, with_journal
+from lionpy.system.linux_apps import check_linux_apps, lock_beside, with_linux_defaults
 from lionpy.system.model import App, Files, System
 from lionpy.system.operator_checks import check_operator, with_operator
 from lionpy.system.own_code import check_own_code, own_sources, with_own_code
 from lionpy.system.own_files import check_own_files
 from lionpy.system.per_board import boards_named, for_board
-from lionpy.system.problems import Place, Problem, TomlFile, nearest
+from lionpy.system.problems import Place, Problem, TomlFile, dotted, nearest
 from lionpy.system.roots import read_roots
 from lionpy.system.schema import DEFAULT_BOARD, Network, SystemFile
 from lionpy.system.storage_checks import check_mounts, disks_for_board
@@ -32,8 +34,29 @@ from lionpy.system.update_checks import check_updates, with_updates
 from lionpy.system.values import format_size
 
 APPS_MAX = Header("lib/config.h").number("CLIENTS_MAX")
-PYTHON_ONLY = {"env", "gzip", "sqlite", "timezones", "repl_timeout"}
+KINDS_OF_APP = {"python": "an app in Python", "c": "an app in C", "linux": "a program for Linux"}
+# The keys that are for some languages only.
+LANGUAGES_OF = {
+    "command": {"linux"},
+    "packages": {"linux"},
+    "gzip": {"python"},
+    "native": {"python", "c"},
+    "repl_timeout": {"python"},
+    "sqlite": {"python"},
+    "timezones": {"python", "linux"},
+    "trace": {"c", "linux"},
+}
+
 ENVIRONMENT = Header("modules/fs/lions_fs.c").text("ENVIRONMENT_ENTRY")
+
+
+def _check_languages(file: SystemFile, _board: Board, _: Path) -> Iterator[Problem]:
+    for name, app in file.apps.items():
+        for key, languages in LANGUAGES_OF.items():
+            if key in app.model_fields_set and app.language not in languages:
+                fix = 'set language = "linux", or remove it' if languages == {"linux"} else None
+                what = f"{KINDS_OF_APP[app.language]} cannot use {key}"
+                yield Problem(("apps", name, key), what, fix or "remove it")
 
 
 def _check_apps(file: SystemFile, _: Board, folder: Path) -> Iterator[Problem]:
@@ -41,17 +64,20 @@ def _check_apps(file: SystemFile, _: Board, folder: Path) -> Iterator[Problem]:
         what = f"there are {len(file.apps)} apps"
         yield Problem(("apps",), what, f"name from 1 to {APPS_MAX}, each as [apps.NAME]")
     for name, app in file.apps.items():
-        place, source = ("apps", name, "source"), folder / app.source
-        if not source.is_dir():
+        place, source = ("apps", name, "source"), folder / (app.source or "")
+        if app.source is None:
+            if app.language != "linux":
+                yield Problem(place, f'"{dotted(place)}" is missing', _advice(folder, place) or "")
+        elif not source.is_dir():
             beside = sorted(path.name for path in folder.iterdir() if path.is_dir())
             fix = nearest(app.source, [".", *beside])
             yield Problem(place, f'app "{name}" has no folder "{app.source}"', fix)
         elif app.language == "c":
             if not any(source.rglob("*.c")):
                 yield Problem(place, f'app "{name}" has no C files', f"write {source / 'main.c'}")
-            for key in sorted(app.model_fields_set & PYTHON_ONLY):
-                yield Problem(("apps", name, key), f"an app in C cannot use {key}", "remove it")
-        elif not app.console and not any((source / f).is_file() for f in ("main.py", "boot.py")):
+        elif app.language == "linux" or app.console:
+            continue
+        elif not any((source / f).is_file() for f in ("main.py", "boot.py")):
             what = f'app "{name}" has nothing to run'
             fix = f"write {source / 'main.py'}, or set console = true"
             yield Problem(place, what, 'set language = "c"' if any(source.glob("*.c")) else fix)
@@ -59,7 +85,7 @@ def _check_apps(file: SystemFile, _: Board, folder: Path) -> Iterator[Problem]:
 
 def _check_gzip(file: SystemFile, files: dict[str, Files], folder: Path) -> Iterator[Problem]:
     for name, app in file.apps.items():
-        source = folder / app.source
+        source = folder / (app.source or "")
         for entry in app.gzip:
             if (
                 not files[name].get(Path(entry).as_posix(), source / entry).is_dir()
@@ -90,7 +116,9 @@ def _check_roots(file: SystemFile, _: Board, folder: Path) -> Iterator[Problem]:
 
 
 CHECKS: list[Callable[[SystemFile, Board, Path], Iterator[Problem]]] = [
+    _check_languages,
     _check_apps,
+    check_linux_apps,
     check_own_code,
     _check_memory,
     check_budgets,
@@ -156,6 +184,7 @@ def system_in(written: TomlFile, board_name: str | None) -> System:
         what = f'there is no board "{file.board}"'
         raise refusal(Problem(("board",), what, nearest(file.board, board_names(path.parent))))
     board = load_board(board_name or file.board, path.parent)
+    file = with_linux_defaults(file)
     for check in CHECKS:
         for problem in check(file, board, path.parent):
             raise refusal(problem)
@@ -164,10 +193,12 @@ def system_in(written: TomlFile, board_name: str | None) -> System:
     shared = {
         name: files_for_image(path.parent / each.source) for name, each in file.shared.items()
     }
-    compiled = own_sources(file, path.parent)
+    left_out = own_sources(file, path.parent)
+    if any(app.language == "linux" for app in file.apps.values()):
+        left_out.add(Path(os.path.abspath(lock_beside(path))))
     try:
         files = {
-            name: files_of_app(name, app, path.parent, compiled) for name, app in file.apps.items()
+            name: files_of_app(name, app, path.parent, left_out) for name, app in file.apps.items()
         }
     except ContentsError as error:
         raise refusal(error.problem) from None
@@ -181,10 +212,11 @@ def system_in(written: TomlFile, board_name: str | None) -> System:
             reads_console=app.console,
             shared_files=shared,
             roots=read_roots(app.roots, path.parent),
-            c_folder=path.parent / app.source if app.language == "c" else None,
+            c_folder=path.parent / (app.source or "") if app.language == "c" else None,
         )
         for name, app in file.apps.items()
     ]
     system = System(board, apps, file.channels, file.services, file.transmit.policy, refusal)
-    system = with_journal(with_class_code(replace(system, file=file)), path.parent)
+    system = replace(system, file=file, lock_file=lock_beside(path))
+    system = with_journal(with_class_code(system), path.parent)
     return with_operator(with_updates(system, path.parent))

@@ -4,6 +4,7 @@ import os
 import re
 from argparse import Namespace
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -37,7 +38,16 @@ class Request(NamedTuple):
     options: Namespace | None = None  # of a command that takes those of the classes of device
 
 
+def _traced(system: System) -> System:
+    names = {app.name for app in system.own_apps if not app.is_python}
+    if not names:
+        raise UserError("--trace is for apps in C and programs for Linux, and this system has none")
+    return replace(system, apps=[replace(app, is_traced=app.name in names) for app in system.apps])
+
+
 def _equipped(system: System, request: Request) -> System:
+    if getattr(request.options, "trace", False):
+        system = _traced(system)
     return equip(system, request.options) if request.options else system
 
 

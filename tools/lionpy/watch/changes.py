@@ -31,7 +31,7 @@ def stamp(path: Path) -> Stamp:
 def _paths(system: System) -> Iterator[Path]:
     """Folders too: theirs are the times that show a new file."""
     for app in system.apps:
-        for files in (app.files, *app.shared_files.values()):
+        for files in (app.source_files, *app.shared_files.values()):
             yield from (path for path in files.values() if isinstance(path, Path))
 
 

@@ -47,6 +47,8 @@ def _fixed_at_boot(system: System) -> dict[str, object]:
         )
     }
     for app in system.apps:
+        if app.is_linux:
+            fixed[f"a file of {app.name}"] = _version({**app.files, **app.source_files})
         in_c = {n: f for n, f in app.files.items() if app.c_folder or n.endswith((".c", ".h"))}
         in_c |= {str(path): path for path in own_sources(map(Path, app.settings.native))}
         fixed[f"a file of {app.name}'s C"] = _version(in_c)
@@ -134,7 +136,7 @@ class Reloader:
         self._apps = {
             app.name: LiveApp(app, Slots(graph, graph.named(app.name)))
             for app in graph.system.apps
-            if not app.c_folder
+            if app.is_python
         }
         if not self._apps:
             raise UserError("--watch reloads apps in Python, and this system has none")

@@ -8,6 +8,7 @@ from lionpy.wiring import (
     channels,
     file_servers,
     journal,
+    linux,
     operators,
     own_files,
     receiver,
@@ -29,6 +30,7 @@ OTHER_STEPS = [
     Step(Order.APP_SERVICES, updates.finish),
     Step(Order.APP_SERVICES, receiver.wire),
     Step(Order.USUAL, own_files.wire),
+    Step(Order.USUAL, linux.wire),
 ]
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from lionpy.headers import Header, Structure
 from lionpy.messages import UserError
 from lionpy.module_folders import machine_folders
+from lionpy.system import linux_apps
 from lionpy.system.board import Board
 from lionpy.system.bundle import pack_bundle
 from lionpy.system.model import App
@@ -20,11 +21,18 @@ from lionpy.wiring.parts import Config, Domain
 APP_HEADER = Header("runtime/config.h")
 APP_CONFIG = APP_HEADER.structure("app_config_t")
 INTERPRETER = Program("micropython", Role.APP, APP_CONFIG, language=Language.PYTHON)
+LINUX_LAYER = Program(
+    "linux",
+    Role.APP,
+    APP_CONFIG,
+    language=Language.LINUX,
+    address=linux_apps.HEADER.number("LINUX_LAYER_ADDRESS"),
+)
 NO_CHANNEL = APP_HEADER.number("APP_NO_CHANNEL")
 PARTS_MAX = APP_HEADER.number("APP_PARTS_MAX")
 PART_NAME_BYTES = APP_HEADER.number("APP_PART_NAME_BYTES")
 DEVICES_BYTES = APP_HEADER.number("APP_BOARD_DEVICES_BYTES")
-STACK_BYTES = 1 * MIB
+STACK_BYTES, LINUX_STACK_BYTES = 1 * MIB, 2 * MIB
 BUNDLE_SPARE_BYTES = 256 * KIB
 
 
@@ -64,14 +72,21 @@ def _c_heap_bytes(app: App) -> int:
     """For file systems' own needs: open files, listings, FAT's index, and NFS's messages."""
     if app.c_folder:  # Its heap takes this one's place.
         return KIB
-    return 2 * MIB * (1 + len(app.settings.disk) + 3 * (app.settings.nfs is not None))
+    shares = 1 + len(app.settings.disk) + 3 * (app.settings.nfs is not None)
+    return 2 * MIB * (shares + app.is_linux)  # posix/ keeps its descriptors and pipes here too.
 
 
 def _program(app: App, board: Board) -> Program:
-    wanted = {Library.NFS: app.settings.nfs is not None, Library.SQLITE: has_sqlite(app)}
+    wanted = {
+        Library.NFS: app.settings.nfs is not None,
+        Library.SQLITE: has_sqlite(app),
+        Library.TRACE: app.settings.trace or app.is_traced,
+    }
     libraries = tuple(library for library, is_wanted in wanted.items() if is_wanted)
     native = tuple(map(Path, app.settings.native))
-    if not app.c_folder and not native:
+    if app.is_linux:
+        return replace(LINUX_LAYER, libraries=libraries)
+    if app.is_python and not native:
         return replace(INTERPRETER, libraries=libraries)
     return Program(
         f"apps/{app.name}",
@@ -94,10 +109,10 @@ def add_app(graph: Graph, app: App, kernel: str, *, crlf: bool) -> Client:
         "kernel": kernel.encode(),
         "unique_id": list(app.mac),
         "script": app.script.encode(),
-        "folder": b"/rom" if any(name[:2] != "//" for name in app.files) else b"/",
+        "folder": b"/rom" if app.source_files else b"/",
         "repl": app.settings.console,
         "crlf": crlf,
-        "stack": graph.private(domain, "stack", STACK_BYTES),
+        "stack": graph.private(domain, "stack", LINUX_STACK_BYTES if app.is_linux else STACK_BYTES),
         "heap": graph.private(domain, "heap", app.settings.heap) | {"bytes": app.settings.heap},
         "c_heap": graph.private(domain, "c_heap", _c_heap_bytes(app)),
         "bundle": domain.region(bundle, writable=False),

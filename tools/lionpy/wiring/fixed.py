@@ -13,7 +13,7 @@ from lionpy.places import ROOT
 from lionpy.system import schema
 from lionpy.system.class_code import places_of
 from lionpy.system.files import is_dropping
-from lionpy.system.model import System
+from lionpy.system.model import App, System
 from lionpy.system.pull import Pull
 from lionpy.system.sqlite import needs_sqlite
 from lionpy.system.updates import RECEIVER
@@ -28,6 +28,7 @@ _NOT_IN_THE_IMAGE = {
         "exclude",
         "dependencies",
         "native",
+        "packages",
         "roots",
         "sqlite",
         "timezones",
@@ -124,6 +125,16 @@ def _sources(folders: Iterable[Path], *endings: str) -> list[object]:
     ]
 
 
+def _beyond_updates(app: App) -> list[object]:
+    """What an update would carry for an app in Python. Nothing, of a released app in C."""
+    settings = app.settings
+    fixed: list[object] = sorted(settings.env.items())
+    if app.is_linux:  # What it is made from, which no release of lionpy changes.
+        fixed += [app.package_hashes, sorted(set(settings.packages)), _contents(app.source_files)]
+        fixed += [settings.exclude, settings.timezones]
+    return fixed
+
+
 def fixed_digests(system: System) -> bytes:
     assert system.updates and system.file
     updates = system.updates
@@ -138,6 +149,7 @@ def fixed_digests(system: System) -> bytes:
         _sources((app.c_folder for app in apps if app.c_folder), ".c", ".h"),
         [app.roots for app in apps if isinstance(app.settings.roots, str)],
     ]
+    native += [[a.name, *each] for a in apps if not a.is_python and (each := _beyond_updates(a))]
     if updates.pull and isinstance(updates.pull.roots, str):
         native += [[app.roots for app in system.apps if app.name == RECEIVER]]
     devices = system.board.devices.values()

@@ -46,7 +46,7 @@ def _keep_addresses(graph: Graph, app: App, client: Domain, path: str) -> None:
 
 
 def _can_keep_a_key(app: App) -> bool:
-    return not app.c_folder and any(not disk.readonly for disk in app.settings.disk)
+    return app.is_python and any(not disk.readonly for disk in app.settings.disk)
 
 
 def wire(graph: Graph, clients: list[Client]) -> None:

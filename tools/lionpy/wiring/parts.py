@@ -44,13 +44,15 @@ class Region:
     prefill: bytes | None = None
     cached: bool = True
     reveals: str = ""  # what `lionpy graph` says of each PD that maps it
+    small_pages: bool = False  # whatever its size, for one whose address is not ours to choose
 
     def __post_init__(self) -> None:
         self.size = round_up(self.size, self.page_bytes)
 
     @property
     def page_bytes(self) -> int:
-        return LARGE_PAGE_BYTES if self.size >= LARGE_PAGE_BYTES else PAGE_BYTES
+        is_large = self.size >= LARGE_PAGE_BYTES and not self.small_pages
+        return LARGE_PAGE_BYTES if is_large else PAGE_BYTES
 
 
 class Mapping(NamedTuple):

@@ -107,7 +107,7 @@ def wire(graph: Graph, clients: list[Client]) -> None:
         each
         for each in clients
         if each.app.name not in names
-        and not each.app.c_folder
+        and each.app.is_python
         and (graph.system.card or each.app.settings.rollback)
     ]
     domains = [each.domain for each in callers]

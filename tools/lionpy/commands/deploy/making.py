@@ -100,7 +100,7 @@ def _make_for_apps(system: System, settings: schema.Updates, options: Namespace)
     for name in sorted(set(options.app) - set(names)):
         raise UserError(f'this system updates no app "{name}"; {nearest(name, names)}')
     apps = [app for app in system.apps if app.name in (options.app or names)]
-    if left := [app.name for app in system.apps if not app.c_folder and app.name not in names]:
+    if left := [app.name for app in system.apps if app.is_python and app.name not in names]:
         say(f"updates.apps leaves out {', '.join(left)}: only a new image changes that")
     if options.out and len(apps) > 1:
         raise UserError(f"a file holds one app's update; with --app, choose: {', '.join(names)}")
