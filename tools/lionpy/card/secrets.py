@@ -12,10 +12,12 @@ from lionpy.build.bytecode import HIDDEN
 from lionpy.messages import UserError
 from lionpy.system.card_layout import card_settings
 from lionpy.system.files import matches
+from lionpy.system.linux_apps import HEADER
 from lionpy.system.model import System
 from lionpy.system.secret import FILE_BYTES_MAX
 from lionpy.system.system_file import ENVIRONMENT
 
+LINUX_ROOT = HEADER.text("LINUX_ROOT_ENTRY")
 SEED_PATTERNS = ("seed", "seed.bin", "*.seed")
 SEED_BYTES = 32
 _SEED_USE = re.compile(rb"""use_seed_file\(\s*(?:path\s*=\s*)?["']([^"'\n]+)["']""")
@@ -49,7 +51,7 @@ def _is_private_key(data: bytes) -> bool:
 def refuse_secrets(system: System, files: Mapping[str, Path | bytes]) -> None:
     seeds, allowed = _seed_names(system), card_settings(system).shared_keys
     for name, source in files.items():
-        path, data = name.removeprefix(HIDDEN), _data(source)
+        path, data = name.removeprefix(f"{LINUX_ROOT}/").removeprefix(HIDDEN), _data(source)
         shown = (
             source if isinstance(source, Path) else "an app's env" if name == ENVIRONMENT else path
         )

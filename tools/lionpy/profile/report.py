@@ -25,8 +25,7 @@ def add_up(counts: Mapping[Instruction, int], code: CodeMap) -> list[Cost]:
     """The dearest comes first."""
     costs: dict[tuple[str, int], Cost] = {}
     for instruction, count in counts.items():
-        domain = code.owner(instruction)
-        function, start = code.functions[domain].find(instruction.address)
+        domain, function, start = code.find(instruction)
         cost = costs.setdefault((domain, start), Cost(domain, function))
         cost.instructions += count
         cost.calls += count * (instruction.address == start)

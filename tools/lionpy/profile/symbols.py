@@ -8,6 +8,7 @@ from pathlib import Path
 
 from lionpy.places import program
 from lionpy.profile.counts import Instruction
+from lionpy.profile.placed import find_placed
 from lionpy.profile.placement import page_owners
 from lionpy.wiring.graph import Graph
 
@@ -47,8 +48,17 @@ class CodeMap:
         has_firmware = graph.board.arch.firmware_below_kernel
         self._firmware_end = graph.board.memory.kernel_address if has_firmware else 0
         self._page_owners = page_owners(folder, programs)
+        self._system = graph.system
 
-    def owner(self, instruction: Instruction) -> str:
+    def find(self, instruction: Instruction) -> tuple[str, str, int]:
+        """Its owner, its function's name, and where that starts."""
+        is_known = instruction.physical_page in self._page_owners
+        if not is_known and (found := find_placed(self._system, instruction)):
+            return found
+        owner = self._owner(instruction)
+        return owner, *self.functions[owner].find(instruction.address)
+
+    def _owner(self, instruction: Instruction) -> str:
         if owner := self._page_owners.get(instruction.physical_page):
             return owner
         if instruction.address >= self.functions[KERNEL].starts[0]:

@@ -43,6 +43,10 @@ def debugging(graph: Graph, kernel: str, folder: Path, launch: Launch) -> Iterat
             shutil.copy(folder / name, kept)
         board = {
             "programs": {domain: str(kept / name) for domain, name in programs.items()},
+            "placed": {
+                app.name: [(str(each.origin.resolve()), each.bias) for each in app.placed]
+                for app in graph.system.apps
+            },
             "first": next(each.name for each in graph.domains if each.role == Role.APP),
             "sources": list(map(str, [*source_folders(), *_own_folders(graph)])),
             "port": _open_stub(launch, stack) if kernel == "sel4" else None,

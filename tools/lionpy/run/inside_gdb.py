@@ -43,9 +43,13 @@ class ChoosePd(gdb.Command):
         if not self._board["port"] and gdb.selected_inferior().pid:
             gdb.execute("detach")
         self.chosen = argument
+        gdb.execute("with confirm off -- symbol-file", to_string=True)  # those of placed files
         gdb.execute(
             f"with confirm off -- file {json.dumps(programs[argument], ensure_ascii=False)}"
         )
+        for path, bias in self._board["placed"].get(argument, []):
+            add = f"add-symbol-file {json.dumps(path, ensure_ascii=False)} -o {bias}"
+            gdb.execute(f"with confirm off -- {add}", to_string=True)
         if not self._board["port"]:
             gdb.execute(f"with exec-file-mismatch off -- attach {self._process(argument)}")
 

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from lionpy.headers import Header
+from lionpy.system import per_board
 from lionpy.system.board import Board
 from lionpy.system.problems import Problem
 from lionpy.system.schema import App, SystemFile
@@ -26,6 +28,13 @@ def with_linux_defaults(file: SystemFile) -> SystemFile:
 
 def lock_beside(system_file: Path) -> Path:
     return system_file.with_suffix(".lock")
+
+
+def may_have_lock(data: dict[str, Any]) -> bool:
+    """Whether a valid system file has a program for Linux on any board."""
+    apps = data["apps"].values()
+    tables = [*apps, *(table for app in apps for table in app.get(per_board.KEY, {}).values())]
+    return any(table.get("language") == "linux" for table in tables)
 
 
 def _check_app(name: str, app: App, board: Board) -> Iterator[Problem]:

@@ -20,3 +20,10 @@ class PlacedFile(NamedTuple):
     @property
     def span(self) -> range:
         return range(self.pages[0].addresses.start, self.pages[-1].addresses.stop)
+
+    def instruction_at(self, address: int) -> int | None:
+        for addresses, contents, executable in self.pages:
+            if executable and contents and address in addresses:
+                at = address - addresses.start
+                return int.from_bytes(contents[at : at + 4], "little")
+        return None

@@ -11,11 +11,16 @@ from lionpy.system.board import Board
 from lionpy.system.board_file import board_names, load_board
 from lionpy.system.class_code import with_class_code
 from lionpy.system.contents import ContentsError, files_of_app
-from lionpy.system.files import files_for_image
+from lionpy.system.files import files_for_image, is_for_app
 from lionpy.system.grants import check_grants, file_table
 from lionpy.system.gzipped import with_gzipped
 from lionpy.system.journal_apps import check_journal, with_journal
-from lionpy.system.linux_apps import check_linux_apps, lock_beside, with_linux_defaults
+from lionpy.system.linux_apps import (
+    check_linux_apps,
+    lock_beside,
+    may_have_lock,
+    with_linux_defaults,
+)
 from lionpy.system.model import App, Files, System
 from lionpy.system.operator_checks import check_operator, with_operator
 from lionpy.system.own_code import check_own_code, own_sources, with_own_code
@@ -190,12 +195,15 @@ def system_in(written: TomlFile, board_name: str | None) -> System:
             raise refusal(problem)
     file = disks_for_board(file, board, path.parent)
     file, board = with_own_code(file, board, path.parent)
+    lock = {Path(os.path.abspath(lock_beside(path)))} if may_have_lock(written.data) else set()
     shared = {
-        name: files_for_image(path.parent / each.source) for name, each in file.shared.items()
+        name: files_for_image(
+            path.parent / each.source,
+            lambda inner: is_for_app(inner) and Path(os.path.abspath(inner)) not in lock,
+        )
+        for name, each in file.shared.items()
     }
-    left_out = own_sources(file, path.parent)
-    if any(app.language == "linux" for app in file.apps.values()):
-        left_out.add(Path(os.path.abspath(lock_beside(path))))
+    left_out = own_sources(file, path.parent) | lock
     try:
         files = {
             name: files_of_app(name, app, path.parent, left_out) for name, app in file.apps.items()

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from lionpy.build.sources import SNAPSHOT_ARCHIVE, debian_mirrors
 from lionpy.download import check_sha256, download
+from lionpy.messages import UserError
 from lionpy.system.linux_apps import PACKAGE_NAME
 from lionpy.system.table import Table
 
@@ -26,7 +27,7 @@ class Package(Table):
     name: Name
     version: Annotated[str, Field(pattern=f"^{_WORD}$")]
     source: Name  # the source package that it is built from
-    date: datetime.date  # of an index that listed it
+    date: Annotated[datetime.date, Field(lt=datetime.date(9999, 1, 1))]  # of an index that had it
     size: Annotated[int, Field(gt=0)]
     path: Annotated[str, Field(pattern=rf"^pool(/{_WORD})+\.deb$")]
     sha256: Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
@@ -41,6 +42,10 @@ class Package(Table):
 
     def download(self, folder: Path) -> Path:
         target = folder / self.path.rpartition("/")[2]
-        download(target.name, self._urls(), target)
+        try:
+            download(target.name, self._urls(), target)
+        except UserError as error:
+            fix = "if Debian has replaced this version, `lionpy lock` moves to the current one"
+            raise UserError(f"{error}\n  fix: {fix}") from None
         check_sha256(target.name, target, self.sha256)
         return target

@@ -86,7 +86,7 @@ def _make_image(system: System, settings: schema.Updates, options: Namespace) ->
             raise UserError(f"--image sends the whole system, so it does not take --{name}")
     version = choose_version(options.version)
     key = load_key(options.key, settings.key)
-    for app in system.apps:
+    for app in (each for each in system.apps if each.is_python):
         _check_starts(app)
     system = for_card(replace(system, image_version=version))
     assert system.card
