@@ -6,7 +6,7 @@ RUN_PACKAGES := python3-venv $(shell sed -n 's/^\([a-z][^ ]*\) *always .*/\1/p' 
 ALL_PACKAGES := $(shell sed -n 's/^\([a-z][^ ]*\) .*/\1/p' tools/lionpy/packages.txt)
 TEST_PACKAGES := $(ALL_PACKAGES) clang-format-19 clang-tidy-19 chromium curl iproute2 \
 	mosquitto mosquitto-clients fdisk sleuthkit nfs-ganesha nfs-ganesha-vfs rpcbind \
-	spin gcc iperf3 nginx-light vpx-tools wrk tcpdump git mbpoll rsyslog
+	spin gcc iperf3 nginx-light vpx-tools wrk tcpdump git mbpoll rsyslog gpg gpg-agent
 BENCH_PACKAGES := cpio dnsmasq-base
 C_FILES = $(shell find * -name '*.[ch]')
 PYTEST = $(BIN)/pytest --numprocesses 3 $(if $(filter-out 0,$(STRICT)),--fail-missing) \

@@ -117,6 +117,9 @@ def test_the_schema_agrees_with_the_model(schema):
         keys -= {"boards"} if kind.__name__ == "App" else set()  # That is merged in earlier.
         trials = {f"{key} = {value}": table | {key: value} for key in keys for value in VALUES}
         trials |= {f"no {key}": {k: table[k] for k in table.keys() - {key}} for key in table}
+        if kind.__name__ == "App":  # Whether it needs a source is decided later.
+            assert not validator.is_valid(trials.pop("no source"))
+            assert validator.is_valid({"language": "linux", "command": ["a"], "packages": ["b"]})
         wrong = [what for what, trial in trials.items() if not agree(kind, validator, trial)]
         disagreements += [f"{kind.__name__}: {what}" for what in wrong]
     assert disagreements == []
