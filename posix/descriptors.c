@@ -1,174 +1,279 @@
-/* The calls that take any descriptor. They name no kind but the console, and so link none. */
+/* The table of descriptors, and the calls on it. They name no kind of file, and so link none. */
 #include "posix/descriptors.h"
 
-#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/ioctl.h>
 
-#include "lib/timer.h"
 #include "runtime/events.h"
-#include "runtime/macros.h"
 
-static descriptor_t descriptors[JOURNAL_NEWS + 1];
+#define FIRST_TABLE_COUNT 16
+#define CHANGEABLE_FLAGS (O_APPEND | O_NONBLOCK | O_ASYNC)
+#define CLOSE_RANGE_CLOEXEC 4
 
-descriptor_t *descriptor_at(int number)
+typedef struct {
+    file_t *file;
+    bool closes_on_exec; /* It is only kept, since there is no exec. */
+} entry_t;
+
+unsigned descriptors_limit = 2048;
+
+static entry_t *entries;
+static unsigned entry_count;
+static unsigned lowest_free; /* None below it is. */
+
+void *file_create(const file_kind_t *kind, size_t bytes)
 {
-    bool is_open = (size_t)number < ARRAY_SIZE(descriptors) && descriptors[number].kind != NULL;
-    return is_open ? &descriptors[number] : NULL;
-}
-
-descriptor_t *descriptor_or_console(int number)
-{
-    static descriptor_t console[FIRST_SOCKET] = {
-        [STDIN_FILENO] = {&console_kind, .flags = O_RDONLY},
-        [STDOUT_FILENO] = {&console_kind, .flags = O_WRONLY},
-        [STDERR_FILENO] = {&console_kind, .flags = O_WRONLY},
-    };
-    descriptor_t *opened = descriptor_at(number);
-    return opened == NULL && (size_t)number < ARRAY_SIZE(console) ? &console[number] : opened;
-}
-
-int descriptor_set(int number, descriptor_t descriptor)
-{
-    descriptors[number] = descriptor;
-    return number;
-}
-
-bool descriptor_waits(const descriptor_t *descriptor, ssize_t result, int flags)
-{
-    if (result != -EAGAIN) {
-        return false;
+    file_t *file = calloc(1, bytes);
+    if (file != NULL) {
+        *file = (file_t){.kind = kind, .references = 1};
     }
-    if ((descriptor->flags & O_NONBLOCK) || (flags & MSG_DONTWAIT)) {
-        events_serve(); /* For a caller who does nothing but try again. */
-        return false;
-    }
-    events_wait_for_new(TIME_NEVER);
-    return true;
+    return file;
 }
 
-ssize_t descriptor_read(descriptor_t *descriptor, const transfer_t *transfer)
+int file_release(file_t *file)
 {
-    if (descriptor == NULL || (descriptor->flags & O_ACCMODE) == O_WRONLY) {
-        return -EBADF;
+    if (--file->references > 0) {
+        return 0;
     }
-    ssize_t result;
-    do {
-        result = descriptor->kind->read(descriptor, transfer);
-    } while (descriptor_waits(descriptor, result, transfer->flags));
+    while (file->watchers != NULL) { /* Each takes itself off. */
+        file->watchers->tell(file->watchers, POLLNVAL);
+    }
+    int result = file->kind->close != NULL ? file->kind->close(file) : 0;
+    free(file);
     return result;
 }
 
-ssize_t descriptor_write(descriptor_t *descriptor, transfer_t transfer)
+void file_tell_watchers(file_t *file, unsigned events)
 {
-    if (descriptor == NULL || (descriptor->flags & O_ACCMODE) == O_RDONLY) {
+    for (watcher_t *watcher = file->watchers; watcher != NULL; watcher = watcher->next) {
+        watcher->tell(watcher, events);
+    }
+}
+
+void file_announce(file_t *file, unsigned events)
+{
+    events_note();
+    file_tell_watchers(file, events);
+}
+
+unsigned file_readiness(file_t *file)
+{
+    unsigned ready = file->kind->readiness != NULL ? file->kind->readiness(file) : POLLIN | POLLOUT;
+    return ready | (ready & POLLIN ? POLLRDNORM : 0) | (ready & POLLOUT ? POLLWRNORM : 0);
+}
+
+file_t *descriptor_at(int number)
+{
+    return (unsigned)number < entry_count ? entries[number].file : NULL;
+}
+
+file_t *descriptor_hold(int number)
+{
+    file_t *file = descriptor_at(number);
+    if (file != NULL) {
+        file->references++;
+    }
+    return file;
+}
+
+void descriptor_let_go(file_t **file)
+{
+    if (*file != NULL) {
+        file_release(*file);
+    }
+}
+
+static bool make_room_for(unsigned number)
+{
+    if (number < entry_count) {
+        return true;
+    }
+    unsigned count = MAX(2 * number, FIRST_TABLE_COUNT);
+    entry_t *larger = realloc(entries, count * sizeof(entry_t));
+    if (larger != NULL) {
+        memset(larger + entry_count, 0, (count - entry_count) * sizeof(entry_t));
+        entries = larger;
+        entry_count = count;
+    }
+    return larger != NULL;
+}
+
+int descriptor_add(file_t *file, int lowest, bool closes_on_exec)
+{
+    while (descriptor_at((int)lowest_free) != NULL) {
+        lowest_free++;
+    }
+    int number = MAX(lowest, (int)lowest_free);
+    while (descriptor_at(number) != NULL) {
+        number++;
+    }
+    if ((unsigned)number >= descriptors_limit || !make_room_for(number)) {
+        return (unsigned)number >= descriptors_limit ? -EMFILE : -ENOMEM;
+    }
+    file->references++;
+    entries[number] = (entry_t){file, closes_on_exec};
+    return number;
+}
+
+int descriptor_open(void *created, int flags)
+{
+    file_t *file = created;
+    if (file == NULL) {
+        return -ENOMEM;
+    }
+    file->flags = flags & ~(O_CLOEXEC | O_CREAT | O_EXCL | O_NOCTTY | O_TRUNC);
+    int number = descriptor_add(file, 0, flags & O_CLOEXEC);
+    file_release(file);
+    return number;
+}
+
+int descriptor_close(int number)
+{
+    file_t *file = descriptor_at(number);
+    if (file == NULL) {
         return -EBADF;
     }
-    ssize_t sent = 0;
-    ssize_t result;
-    do {
-        result = descriptor->kind->write(descriptor, &transfer);
-        if (result > 0) {
-            sent += result;
-            transfer.data = (uint8_t *)transfer.data + result;
-            transfer.bytes -= result;
+    entries[number].file = NULL;
+    lowest_free = MIN(lowest_free, (unsigned)number);
+    return file_release(file);
+}
+SYSTEM_CALL(close, descriptor_close, 1)
+
+static long sys_close_range(unsigned first, unsigned last, unsigned flags)
+{
+    for (unsigned number = first; number <= last && number < entry_count; number++) {
+        if (flags & CLOSE_RANGE_CLOEXEC) {
+            entries[number].closes_on_exec = true;
+        } else {
+            descriptor_close((int)number);
         }
-    } while ((result > 0 && transfer.bytes > 0) ||
-             descriptor_waits(descriptor, result, transfer.flags));
-    return sent > 0 ? sent : result;
-}
-
-off_t descriptor_seek(descriptor_t *descriptor, off_t offset, int whence)
-{
-    if (descriptor == NULL || descriptor->kind->seek == NULL) {
-        return descriptor == NULL ? -EBADF : -ESPIPE;
     }
-    return descriptor->kind->seek(descriptor, offset, whence);
+    return first > last ? -EINVAL : 0;
 }
-
-ssize_t with_errno(ssize_t result)
-{
-    if (result >= 0) {
-        return result;
-    }
-    errno = (int)-result;
-    return -1;
-}
-
-ssize_t posix_read(int number, void *data, size_t bytes)
-{
-    const transfer_t transfer = {.data = data, .bytes = bytes};
-    return with_errno(descriptor_read(descriptor_or_console(number), &transfer));
-}
-
-ssize_t posix_write(int number, const void *data, size_t bytes)
-{
-    const transfer_t transfer = {.data = (void *)data, .bytes = bytes};
-    return with_errno(descriptor_write(descriptor_or_console(number), transfer));
-}
-
-REPLACEABLE off_t lseek(int number, off_t offset, int whence)
-{
-    return with_errno(descriptor_seek(descriptor_or_console(number), offset, whence));
-}
-
-int posix_close_any(int number)
-{
-    descriptor_t *descriptor = descriptor_at(number);
-    if (descriptor == NULL) {
-        return (int)with_errno(-EBADF);
-    }
-    int result = descriptor->kind->close != NULL ? descriptor->kind->close(descriptor) : 0;
-    *descriptor = (descriptor_t){0};
-    return (int)with_errno(result);
-}
+SYSTEM_CALL(close_range, sys_close_range, 3)
 
 void descriptors_close_all(void)
 {
-    for (int number = 0; number < (int)ARRAY_SIZE(descriptors); number++) {
-        if (descriptor_at(number) != NULL) {
-            posix_close_any(number);
-        }
-    }
+    sys_close_range(0, DESCRIPTORS_MAX, 0);
 }
 
-int posix_fcntl(int number, int command, ...)
+static long sys_dup(int number)
 {
-    descriptor_t *descriptor = descriptor_at(number);
-    if (descriptor == NULL || (command != F_GETFL && command != F_SETFL)) {
-        return (int)with_errno(descriptor == NULL ? -EBADF : -EINVAL);
+    file_t *file = descriptor_at(number);
+    return file == NULL ? -EBADF : descriptor_add(file, 0, false);
+}
+SYSTEM_CALL(dup, sys_dup, 1)
+
+static long sys_dup3(int number, int wanted, int flags)
+{
+    file_t *file = descriptor_at(number);
+    if (number == wanted || (flags & ~O_CLOEXEC)) {
+        return -EINVAL;
     }
-    if (command == F_GETFL) {
-        return descriptor->flags;
+    if (file == NULL || (unsigned)wanted >= descriptors_limit) {
+        return -EBADF;
     }
-    va_list rest;
-    va_start(rest, command);
-    descriptor->flags = (descriptor->flags & ~O_NONBLOCK) | (va_arg(rest, int) & O_NONBLOCK);
-    va_end(rest);
-    return 0;
+    if (!make_room_for(wanted)) {
+        return -ENOMEM;
+    }
+    file_t *replaced = entries[wanted].file;
+    file->references++;
+    entries[wanted] = (entry_t){file, flags & O_CLOEXEC};
+    descriptor_let_go(&replaced);
+    return wanted;
+}
+SYSTEM_CALL(dup3, sys_dup3, 3)
+
+/* Locks keep processes apart, and there is only one. */
+static long lock(const file_t *file, int command, struct flock *range)
+{
+    int barred = range->l_type == F_RDLCK ? O_WRONLY : O_RDONLY;
+    if (range->l_type != F_RDLCK && range->l_type != F_WRLCK && range->l_type != F_UNLCK) {
+        return -EINVAL;
+    }
+    if (command == F_GETLK || command == F_OFD_GETLK) {
+        range->l_type = F_UNLCK;
+    }
+    return range->l_type != F_UNLCK && (file->flags & O_ACCMODE) == barred ? -EBADF : 0;
 }
 
-static unsigned readiness(int number)
+static long sys_flock(int number, int operation)
 {
-    descriptor_t *descriptor = descriptor_or_console(number);
-    if (descriptor == NULL) {
-        return number < 0 ? 0 : POLLNVAL;
+    int how = operation & ~LOCK_NB;
+    if (how != LOCK_SH && how != LOCK_EX && how != LOCK_UN) {
+        return -EINVAL;
     }
-    return descriptor->kind->readiness(descriptor);
+    return descriptor_at(number) == NULL ? -EBADF : 0;
+}
+SYSTEM_CALL(flock, sys_flock, 2)
+
+static long control(file_t *file, unsigned request, void *argument, int otherwise)
+{
+    int result =
+        file->kind->control == NULL ? -ENOTTY : file->kind->control(file, request, argument);
+    return result == -ENOTTY ? otherwise : result;
 }
 
-int posix_poll(struct pollfd *entries, nfds_t count, int timeout_ms)
+static long sys_fcntl(int number, int command, long argument)
 {
-    uint64_t deadline_ns = timeout_ms < 0 ? TIME_NEVER : timer_now_ns() + timeout_ms * NS_PER_MS;
-    events_serve();
-    for (;;) {
-        int ready = 0;
-        for (struct pollfd *entry = entries; entry < entries + count; entry++) {
-            unsigned wanted = entry->events | POLLERR | POLLHUP | POLLNVAL;
-            entry->revents = (short)(readiness(entry->fd) & wanted);
-            ready += entry->revents != 0;
-        }
-        if (ready > 0 || (timeout_ms >= 0 && timer_now_ns() >= deadline_ns)) {
-            return ready;
-        }
-        events_wait_for_new(deadline_ns);
+    file_t *file = descriptor_at(number);
+    if (file == NULL) {
+        return -EBADF;
+    }
+    switch (command) {
+    case F_DUPFD:
+    case F_DUPFD_CLOEXEC:
+        return (unsigned)argument >= descriptors_limit
+                   ? -EINVAL
+                   : descriptor_add(file, (int)argument, command == F_DUPFD_CLOEXEC);
+    case F_GETFD:
+        return entries[number].closes_on_exec ? FD_CLOEXEC : 0;
+    case F_SETFD:
+        entries[number].closes_on_exec = argument & FD_CLOEXEC;
+        return 0;
+    case F_GETFL:
+        return file->flags;
+    case F_SETFL:
+        file->flags = (file->flags & ~CHANGEABLE_FLAGS) | ((int)argument & CHANGEABLE_FLAGS);
+        return 0;
+    case F_GETLK:
+    case F_SETLK:
+    case F_SETLKW:
+    case F_OFD_GETLK:
+    case F_OFD_SETLK:
+    case F_OFD_SETLKW:
+        return lock(file, command, (struct flock *)argument);
+    case F_SETOWN:
+        return 0;
+    case F_GETPIPE_SZ:
+    case F_SETPIPE_SZ:
+        return control(file, F_GETPIPE_SZ, NULL, -EBADF);
+    default:
+        return -EINVAL;
     }
 }
+SYSTEM_CALL(fcntl, sys_fcntl, 3)
+
+static long sys_ioctl(int number, unsigned request, int *argument)
+{
+    HELD file_t *file = descriptor_hold(number);
+    int flag = request == FIONBIO ? O_NONBLOCK : O_ASYNC;
+    if (file == NULL) {
+        return -EBADF;
+    }
+    switch (request) {
+    case FIONBIO:
+    case FIOASYNC:
+        file->flags = *argument != 0 ? file->flags | flag : file->flags & ~flag;
+        return 0;
+    case FIOCLEX:
+    case FIONCLEX:
+        entries[number].closes_on_exec = request == FIOCLEX;
+        return 0;
+    default:
+        return control(file, request, argument, -ENOTTY);
+    }
+}
+SYSTEM_CALL(ioctl, sys_ioctl, 3)

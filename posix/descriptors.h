@@ -1,75 +1,87 @@
-/* The table of descriptors. Inside the POSIX layer, a failure is a negative errno. */
+/* Descriptors, and the open files of any kind that they stand for. Several may share one file. */
 #pragma once
 
-#define POSIX_IMPLEMENTATION
-#include "posix/include/posix.h"
-
-#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 
-#include "runtime/app.h"
-#include "runtime/net/socket.h"
+#include "posix/call.h"
 
-/* Each kind has its own numbers, after the console's three. */
-#define FIRST_SOCKET 3
-#define FIRST_CHANNEL (FIRST_SOCKET + NET_SOCKETS_MAX)
-#define FIRST_FILE (FIRST_CHANNEL + APP_CHANNELS_MAX)
-#define FILES_MAX 64
-#define JOURNAL_NEWS (FIRST_FILE + FILES_MAX)
+#define DESCRIPTORS_MAX 65536
 
-/* For a call that an app may define for itself. The layer's own code must not depend on it. */
-#define REPLACEABLE __attribute__((weak))
+typedef struct file file_t;
 
 typedef struct {
     void *data;
     size_t bytes;
-    int flags;           /* MSG_PEEK, MSG_DONTWAIT */
-    net_address_t *peer; /* for a socket: where a read came from, or a write goes. May be NULL. */
+    int flags;            /* such as MSG_PEEK and MSG_DONTWAIT */
+    uint64_t *place;      /* in a file that can seek; NULL for its own position */
+    void *peer;           /* a socket's net_address_t: where a read came from, or a write goes */
+    size_t message_bytes; /* A read of a message sets it, even if `bytes` is less. */
 } transfer_t;
 
-typedef struct descriptor descriptor_t;
-
+/* Any function may be left out. */
 typedef struct {
-    mode_t type; /* for fstat */
+    mode_t type;    /* for fstat */
+    bool announces; /* It calls file_announce whenever it may have become ready to be read. */
     /* These return a count, or -EAGAIN to be tried again after an event. */
-    ssize_t (*read)(descriptor_t *descriptor, const transfer_t *transfer);
-    ssize_t (*write)(descriptor_t *descriptor, const transfer_t *transfer);
-    unsigned (*readiness)(descriptor_t *descriptor); /* POLL flags */
-    /* These may be left out. */
-    int (*close)(descriptor_t *descriptor);
-    off_t (*seek)(descriptor_t *descriptor, off_t offset, int whence);
-    /* Before shutdown() ends the socket's sending. It may give -EAGAIN. */
-    int (*finish)(descriptor_t *descriptor);
-} descriptor_kind_t;
+    ssize_t (*read)(file_t *file, transfer_t *transfer);
+    ssize_t (*write)(file_t *file, transfer_t *transfer);
+    unsigned (*readiness)(file_t *file); /* POLL flags. Without it, the file never has to wait. */
+    off_t (*seek)(file_t *file, off_t offset, int whence);
+    int (*describe)(file_t *file, struct stat *status);
+    int (*control)(file_t *file, unsigned request, void *argument); /* as ioctl */
+    int (*shut_down)(file_t *file, int how);                        /* It may give -EAGAIN. */
+    int (*close)(file_t *file);
+} file_kind_t;
 
-struct descriptor {
-    const descriptor_kind_t *kind; /* NULL if it is not open */
-    void *object;                  /* the kind's own */
-    net_socket_t *socket;          /* for the socket calls, if they apply */
-    int flags;                     /* as F_GETFL gives them */
+/* It must not wait, since lwIP may be running. `events` is POLLNVAL when the file closes. */
+typedef struct watcher {
+    struct watcher *next;
+    void (*tell)(struct watcher *watcher, unsigned events);
+} watcher_t;
+
+/* The start of each kind's own structure. */
+struct file {
+    const file_kind_t *kind;
+    unsigned references;
+    int flags;                                  /* as F_GETFL gives them */
+    bool keeps_messages;                        /* Each read or write is of one message. */
+    uint64_t read_timeout_ns, write_timeout_ns; /* 0 for none */
+    watcher_t *watchers;
 };
 
-/* NULL unless the app has opened it. */
-descriptor_t *descriptor_at(int number);
+/* A zeroed structure that starts with a file of one reference. NULL if there is no memory. */
+void *file_create(const file_kind_t *kind, size_t bytes);
 
-/* The same, but 0, 1 and 2 are the console unless freopen has put a file there. */
-descriptor_t *descriptor_or_console(int number);
+/* The last reference closes the file, and gives the result of that. */
+int file_release(file_t *file);
 
-/* Returns the number. A descriptor with no kind frees it, and closes nothing. */
-int descriptor_set(int number, descriptor_t descriptor);
+/* Tells that the file may have become ready in these ways. The first also wakes who waits. */
+void file_announce(file_t *file, unsigned events);
+void file_tell_watchers(file_t *file, unsigned events);
 
-/* These wait if they may. As on Linux, a write that may wait returns only when all is sent. */
-ssize_t descriptor_read(descriptor_t *descriptor, const transfer_t *transfer);
-ssize_t descriptor_write(descriptor_t *descriptor, transfer_t transfer);
+unsigned file_readiness(file_t *file);
 
-off_t descriptor_seek(descriptor_t *descriptor, off_t offset, int whence);
+/*
+ * Gives a file from file_create the lowest free number, and `flags` as open() has them. If that
+ * fails, the file is released. NULL gives -ENOMEM.
+ */
+int descriptor_open(void *file, int flags);
 
-/* Whether to try again: if the result is -EAGAIN and the caller may block, after an event. */
-bool descriptor_waits(const descriptor_t *descriptor, ssize_t result, int flags);
+/* A further number for the file, from `lowest` up. */
+int descriptor_add(file_t *file, int lowest, bool closes_on_exec);
 
+/* NULL if it is not open. */
+file_t *descriptor_at(int number);
+
+/* For a call that may wait, while another thread closes the number: `HELD file_t *file = ...` */
+file_t *descriptor_hold(int number);
+void descriptor_let_go(file_t **file);
+#define HELD __attribute__((cleanup(descriptor_let_go)))
+
+int descriptor_close(int number);
 void descriptors_close_all(void);
 
-/* Turns a failure into -1 and errno. */
-ssize_t with_errno(ssize_t result);
-
-extern const descriptor_kind_t console_kind;
+/* One more than the highest number that may be given out. */
+extern unsigned descriptors_limit;

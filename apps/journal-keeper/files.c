@@ -9,7 +9,7 @@
 
 #include "config.h"
 #include "lines.h"
-#include "posix/replace_file.h"
+#include "posix/lions/replace_file.h"
 #include "runtime/fs/disk.h"
 #include "runtime/journal.h"
 #include "runtime/macros.h"

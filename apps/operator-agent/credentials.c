@@ -13,7 +13,7 @@
 
 #include "apps/operator-agent/agent.h"
 #include "lib/timer.h"
-#include "posix/replace_file.h"
+#include "posix/lions/replace_file.h"
 #include "runtime/random.h"
 #include "runtime/tls/platform.h"
 

@@ -7,9 +7,7 @@
 
 #include "lib/bundle.h"
 #include "lib/timer.h"
-
-/* The entry of the bundle that has `env` of the system file: NAME=VALUE, each with a NUL. */
-#define ENVIRONMENT_ENTRY "//environment"
+#include "runtime/environment.h"
 
 static mp_obj_t fs_nfs(mp_obj_t url_object, mp_obj_t timeout_ms)
 {

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "runtime/app.h"
+#include "runtime/c_heap.h"
 
 /* The one thread's local storage. Only errno is in it, and that starts as zero. */
 static _Alignas(16) uint8_t thread_storage[256];
@@ -15,12 +16,11 @@ __attribute__((constructor)) static void set_thread_pointer(void)
 
 void *sbrk(ptrdiff_t bytes)
 {
-    static size_t used_bytes;
-    if (used_bytes + bytes > app_config->c_heap.bytes) {
+    if (c_heap_ends.low_bytes + bytes > app_config->c_heap.bytes - c_heap_ends.high_bytes) {
         return (void *)-1;
     }
-    used_bytes += bytes;
-    return app_config->c_heap.start + used_bytes - bytes;
+    c_heap_ends.low_bytes += bytes;
+    return app_config->c_heap.start + c_heap_ends.low_bytes - bytes;
 }
 
 void abort(void)

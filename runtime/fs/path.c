@@ -11,7 +11,7 @@ int path_resolve(char plain[PATH_BYTES_MAX + 1], const char *folder, size_t fold
     if (length > PATH_BYTES_MAX || memchr(path, '\0', path_bytes) != NULL) {
         return -EINVAL;
     }
-    memcpy(plain, folder, length);
+    memmove(plain, folder, length);
     for (const char *name = path, *end = path + path_bytes; name < end;) {
         const char *slash = memchr(name, '/', end - name);
         size_t name_bytes = (slash != NULL ? slash : end) - name;

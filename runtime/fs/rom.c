@@ -3,16 +3,37 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/bundle.h"
 #include "runtime/app.h"
 #include "runtime/live.h"
 #include "runtime/macros.h"
+
+typedef struct {
+    volume_t volume;
+    const bundle_entry_t *top; /* NULL for the whole bundle */
+} rom_t;
 
 void rom_open(void)
 {
     if (!bundle_open(live_bundle(app_config->bundle))) {
         pd_panic("its bundle of files is damaged, or of a later version");
     }
+}
+
+static const bundle_entry_t *find(const volume_t *volume, const char *path)
+{
+    const bundle_entry_t *top = ((const rom_t *)volume)->top;
+    size_t bytes = strlen(path);
+    if (top == NULL || bytes == 0) {
+        return top != NULL ? top : bundle_find(path, bytes);
+    }
+    char whole[BUNDLE_PATH_BYTES_MAX + 1];
+    if (top->path_bytes + 1 + bytes > BUNDLE_PATH_BYTES_MAX) {
+        return NULL;
+    }
+    memcpy(whole, bundle_at(top->path_offset), top->path_bytes);
+    whole[top->path_bytes] = '/';
+    memcpy(whole + top->path_bytes + 1, path, bytes + 1);
+    return bundle_find(whole, top->path_bytes + 1 + bytes);
 }
 
 static file_info_t info_of(const bundle_entry_t *entry)
@@ -22,9 +43,8 @@ static file_info_t info_of(const bundle_entry_t *entry)
 
 static int rom_open_file(volume_t *volume, node_t *node, unsigned flags)
 {
-    (void)volume;
     (void)flags;
-    const bundle_entry_t *entry = bundle_find(node->path, strlen(node->path));
+    const bundle_entry_t *entry = find(volume, node->path);
     if (entry == NULL || entry->is_folder) {
         return entry == NULL ? -ENOENT : -EISDIR;
     }
@@ -53,8 +73,7 @@ static ssize_t rom_read(volume_t *volume, node_t *node, uint64_t place, void *da
 
 static int rom_stat(volume_t *volume, const char *path, file_info_t *info)
 {
-    (void)volume;
-    const bundle_entry_t *entry = bundle_find(path, strlen(path));
+    const bundle_entry_t *entry = find(volume, path);
     if (entry == NULL) {
         return -ENOENT;
     }
@@ -64,8 +83,7 @@ static int rom_stat(volume_t *volume, const char *path, file_info_t *info)
 
 static int rom_list(volume_t *volume, const char *path, listing_t *listing)
 {
-    (void)volume;
-    const bundle_entry_t *folder = bundle_find(path, strlen(path));
+    const bundle_entry_t *folder = find(volume, path);
     if (folder == NULL || !folder->is_folder) {
         return folder == NULL ? -ENOENT : -ENOTDIR;
     }
@@ -103,13 +121,19 @@ static const volume_kind_t rom_kind = {
     .unmount = rom_unmount,
 };
 
+int rom_mount_folder(const bundle_entry_t *folder, volume_t **volume)
+{
+    rom_t *rom = malloc(sizeof(rom_t));
+    if (rom == NULL) {
+        return -ENOMEM;
+    }
+    *rom = (rom_t){{.kind = &rom_kind, .read_only = true}, folder};
+    *volume = &rom->volume;
+    return 0;
+}
+
 int rom_mount(volume_t **volume)
 {
     rom_open();
-    *volume = malloc(sizeof(volume_t));
-    if (*volume == NULL) {
-        return -ENOMEM;
-    }
-    **volume = (volume_t){.kind = &rom_kind, .read_only = true};
-    return 0;
+    return rom_mount_folder(NULL, volume);
 }

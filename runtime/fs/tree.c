@@ -1,31 +1,36 @@
 #include "runtime/fs/tree.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "runtime/app.h"
 #include "runtime/error_text.h"
 #include "runtime/events.h"
+#include "runtime/events_sharing.h"
 #include "runtime/fs/granted.h"
-#include "runtime/fs/path.h"
 #include "runtime/fs/rom.h"
 
 #define ROM GRANTED_MOUNTS_MAX /* its number follows those of the system file's mounts */
-#define MOUNTS_MAX (ROM + 1)
-
-/* Where a path leads. */
-typedef struct {
-    char whole[PATH_BYTES_MAX + 1]; /* from the tree's root, as path.h has it */
-    const char *inner;              /* the end of that, from the volume's root */
-    volume_t *volume;
-} place_t;
+#define ATTACHED_MAX 8
+#define MOUNTS_MAX (ROM + 1 + ATTACHED_MAX)
 
 typedef struct {
-    place_t place;
+    tree_place_t place;
     void *argument;
     unsigned flags;
+    ssize_t (*run)(const tree_place_t *, void *);
 } request_t;
 
 static volume_t *volumes[MOUNTS_MAX];
+static bool is_being_mounted[MOUNTS_MAX];
+
+/* Those in use, in the order of their numbers. A point has no slash at its start. */
+static struct {
+    const char *point;
+    size_t point_bytes;
+    size_t number;
+} mounts[MOUNTS_MAX];
+static size_t mount_count;
 static bool left_out[MOUNTS_MAX];
 static char current_folder[PATH_BYTES_MAX + 2];
 
@@ -46,17 +51,40 @@ static void unmount_all(void)
 
 static events_part_t part = {.reset = unmount_all};
 
-/* With no slash at its start. NULL if there is no such mount. */
-static const char *mount_point(size_t number)
+static void add_mount(const char *path, size_t number)
 {
-    if (number == ROM) {
-        return &ROM_PATH[1];
-    }
-    const app_mount_t *mount = granted_at(number);
-    return mount == NULL || left_out[number] ? NULL : &mount->path[1];
+    mounts[mount_count].point = path + 1;
+    mounts[mount_count].point_bytes = strlen(path + 1);
+    mounts[mount_count++].number = number;
 }
 
-static int mount(size_t number)
+static void list_mounts(void)
+{
+    if (mount_count > 0) {
+        return;
+    }
+    for (size_t number = 0; number < GRANTED_MOUNTS_MAX; number++) {
+        if (granted_at(number) != NULL) {
+            add_mount(granted_at(number)->path, number);
+        }
+    }
+    add_mount(ROM_PATH, ROM);
+}
+
+int tree_attach(const char *path, volume_t *volume)
+{
+    list_mounts();
+    size_t number = mounts[mount_count - 1].number + 1;
+    char *copy = number < MOUNTS_MAX ? strdup(path) : NULL;
+    if (copy == NULL) {
+        return -ENOMEM;
+    }
+    volumes[number] = volume;
+    add_mount(copy, number);
+    return 0;
+}
+
+static int mount_anew(size_t number)
 {
     events_register(&part);
     if (number == ROM) {
@@ -74,47 +102,75 @@ static int mount(size_t number)
     return result;
 }
 
-/* What is left of `path` inside `folder`, or NULL. */
-static const char *within(const char *path, const char *folder)
+/* Another thread may have begun it. */
+static int mount(size_t number)
 {
-    size_t bytes = strlen(folder);
+    while (is_being_mounted[number]) {
+        events_wait_sharing();
+    }
+    if (volumes[number] != NULL || left_out[number]) {
+        return volumes[number] != NULL ? 0 : -ENOENT;
+    }
+    is_being_mounted[number] = true;
+    int result = mount_anew(number);
+    is_being_mounted[number] = false;
+    events_note();
+    return result;
+}
+
+/* What is left of `path` inside the folder, or NULL. */
+static const char *within(const char *path, const char *folder, size_t bytes)
+{
     if (bytes == 0) {
         return path;
     }
-    if (strncmp(path, folder, bytes) != 0 || (path[bytes] != '\0' && path[bytes] != '/')) {
+    if (*path != *folder || strncmp(path, folder, bytes) != 0 ||
+        (path[bytes] != '\0' && path[bytes] != '/')) {
         return NULL;
     }
     return path + bytes + (path[bytes] == '/');
 }
 
-static int locate(const char *path, place_t *place)
+int tree_locate(const char *path, tree_place_t *place)
 {
     const char *folder = tree_current_folder() + 1;
     int result = path_resolve(place->whole, folder, strlen(folder), path, strlen(path));
     if (result < 0 || *path == '\0') {
         return result < 0 ? result : -ENOENT;
     }
+    list_mounts();
     size_t deepest = MOUNTS_MAX;
-    for (size_t number = 0; number < MOUNTS_MAX; number++) {
-        const char *point = mount_point(number);
-        const char *inner = point != NULL ? within(place->whole, point) : NULL;
-        if (inner != NULL && (deepest == MOUNTS_MAX || inner > place->inner)) {
-            deepest = number;
+    for (size_t index = 0; index < mount_count; index++) {
+        const char *inner = within(place->whole, mounts[index].point, mounts[index].point_bytes);
+        if (inner != NULL && !left_out[mounts[index].number] &&
+            (deepest == MOUNTS_MAX || inner > place->inner)) {
+            deepest = mounts[index].number;
             place->inner = inner;
         }
     }
     if (deepest == MOUNTS_MAX) {
         return -ENOENT;
     }
-    result = volumes[deepest] == NULL ? mount(deepest) : 0;
+    result = mount(deepest);
     place->volume = volumes[deepest];
     return result;
 }
 
 static int call_at(const char *path, ssize_t (*run)(void *), request_t *request)
 {
-    int result = locate(path, &request->place);
+    int result = tree_locate(path, &request->place);
     return result < 0 ? result : (int)worker_call(request->place.volume->worker, run, request);
+}
+
+static ssize_t run_given(void *argument)
+{
+    const request_t *request = argument;
+    return request->run(&request->place, request->argument);
+}
+
+int tree_call(const char *path, ssize_t (*run)(const tree_place_t *, void *), void *argument)
+{
+    return call_at(path, run_given, &(request_t){.argument = argument, .run = run});
 }
 
 static ssize_t run_open(void *argument)
@@ -162,10 +218,11 @@ int tree_list(const char *path, listing_t *listing)
 {
     request_t request = {.argument = listing};
     int result = call_at(path, run_list, &request);
-    for (size_t number = 0; result == 0 && number < MOUNTS_MAX; number++) {
-        const char *point = mount_point(number);
-        const char *name = point != NULL ? within(point, request.place.whole) : NULL;
-        if (name != NULL && strchr(name, '/') == NULL && !is_listed(listing, name)) {
+    const char *folder = request.place.whole;
+    for (size_t index = 0; result == 0 && index < mount_count; index++) {
+        const char *name = within(mounts[index].point, folder, strlen(folder));
+        if (name != NULL && !left_out[mounts[index].number] && strchr(name, '/') == NULL &&
+            !is_listed(listing, name)) {
             result = listing_add(listing, name, strlen(name), (file_info_t){.is_folder = true});
         }
     }
@@ -200,7 +257,7 @@ int tree_remove(const char *path, bool is_folder)
 static ssize_t run_rename(void *argument)
 {
     const request_t *request = argument;
-    const place_t *to = request->argument;
+    const tree_place_t *to = request->argument;
     if (to->volume != request->place.volume) {
         return -EXDEV;
     }
@@ -209,9 +266,26 @@ static ssize_t run_rename(void *argument)
 
 int tree_rename(const char *from, const char *to)
 {
-    place_t target;
-    int result = locate(to, &target);
+    tree_place_t target;
+    int result = tree_locate(to, &target);
     return result < 0 ? result : call_at(from, run_rename, &(request_t){.argument = &target});
+}
+
+static ssize_t run_sync(void *volume)
+{
+    return volume_sync(volume);
+}
+
+int tree_sync(void)
+{
+    int result = 0;
+    for (size_t number = 0; number < MOUNTS_MAX; number++) {
+        if (volumes[number] != NULL && !is_being_mounted[number]) {
+            int synced = (int)worker_call(volumes[number]->worker, run_sync, volumes[number]);
+            result = result < 0 ? result : synced;
+        }
+    }
+    return result;
 }
 
 int tree_change_folder(const char *path)

@@ -34,6 +34,11 @@ static node_t *find_node(const volume_t *volume, const char *path)
     return NULL;
 }
 
+bool volume_has_open(const volume_t *volume, const char *path)
+{
+    return find_node(volume, path) != NULL;
+}
+
 static int shut(volume_t *volume, node_t *node)
 {
     if (node == NULL || node->open == NULL) {

@@ -67,6 +67,11 @@ static ssize_t datagram_receive(net_socket_t *socket, void *data, size_t bytes, 
     return copied;
 }
 
+size_t net_datagram_next_bytes(const net_socket_t *socket)
+{
+    return socket->datagrams.first != NULL ? socket->datagrams.first->data->tot_len : 0;
+}
+
 static unsigned datagram_readiness(net_socket_t *socket)
 {
     return (socket->datagrams.count > 0 ? NET_READABLE : 0) |

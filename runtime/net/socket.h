@@ -106,6 +106,9 @@ unsigned net_socket_count(void);
 int net_socket_number(const net_socket_t *socket);
 int net_socket_take_error(net_socket_t *socket);
 
+/* The size of the datagram that would be received next, or 0. */
+size_t net_datagram_next_bytes(const net_socket_t *socket);
+
 /* 0 or a negative errno. */
 int net_result(err_t result);
 

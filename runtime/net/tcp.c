@@ -404,6 +404,15 @@ static size_t copy_unread(const net_socket_t *socket, uint8_t *data, size_t byte
     return copied;
 }
 
+size_t net_tcp_unread_bytes(const net_socket_t *socket)
+{
+    size_t bytes = 0;
+    for (const struct pbuf *piece = socket->stream.first; piece != NULL; piece = piece->next) {
+        bytes += piece->len;
+    }
+    return bytes - socket->stream.consumed_bytes;
+}
+
 /* Frees up to `bytes` of what was received, and opens the window by as much. */
 static void consume(net_socket_t *socket, size_t bytes)
 {

@@ -6,6 +6,8 @@
 int net_tcp_listen(net_socket_t *socket, int backlog);
 int net_tcp_accept(net_socket_t *listener, net_socket_t **connection);
 
+size_t net_tcp_unread_bytes(const net_socket_t *socket);
+
 /* Sends the end of the stream. Receiving goes on. */
 int net_tcp_finish(net_socket_t *socket);
 

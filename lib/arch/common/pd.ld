@@ -21,8 +21,9 @@ SECTIONS
     /* The tool gives it. Programs that can take each other's place in one PD have different ones. */
     . = program_base;
     /* The entry's section is not under .text, where a C function could have the same name. */
-    .text : { KEEP(*(.entry)) *(.text .text.*) } :code
+    .text : { KEEP(*(.entry)) KEEP(*(.gate)) *(.text .text.*) } :code
     ASSERT(_start == program_base, "a restart would not begin at _start")
+    ASSERT(!DEFINED(linux_gate) || linux_gate == program_base + 256, "its stubs would miss the gate")
 
     .rodata : ALIGN(4096) {
         *(.rodata .rodata.* .srodata .srodata.* .data.rel.ro .data.rel.ro.* .got)
@@ -32,6 +33,8 @@ SECTIONS
         KEEP(*(SORT(.init_array.*) .init_array))
         __init_array_end = .;
     } :constants
+    app_constructors : { KEEP(*(app_constructors)) } :constants
+    app_destructors : { KEEP(*(app_destructors)) } :constants
     /* The host tool copies .data to here, where no fault can spoil it. It must end its segment. */
     .first_data : ALIGN(8) { QUAD(0) first_data = .; . += SIZEOF(.data); } :constants
 

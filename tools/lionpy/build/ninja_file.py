@@ -69,6 +69,9 @@ class NinjaFile:
         line = _shell(command) + (f" > {_shell([stdout])}" if stdout else "")
         self._edge("run", outputs, inputs, (), line=line)
 
+    def run_all(self, output: str, inputs: Words, commands: Iterable[Words]) -> None:
+        self._edge("run", [output], inputs, (), line=" && ".join(map(_shell, commands)))
+
     def link(self, output: str, inputs: Sequence[str | Path], flags: Words, *also: Path) -> None:
         """`inputs` may have options among its files. `also` is other files that the link reads."""
         files = [each for each in inputs if not str(each).startswith("-")]

@@ -50,18 +50,29 @@ def own_sources(places: Iterable[Path]) -> list[Path]:
     return list(dict.fromkeys(path for place in places for path in c_sources(place)))
 
 
-def run_compiler(arguments: Sequence[str | Path], what: str, folder: Path | None = None) -> str:
-    """Its complaints name the user's files, and go to the user."""
-    done = subprocess.run(
-        [compiler(), *arguments],
-        cwd=folder,
-        capture_output=True,
-        text=True,
-        errors="replace",
-        check=False,
+def _try(command: Sequence[str | Path], folder: Path | None) -> subprocess.CompletedProcess[str]:
+    return subprocess.run(
+        command, cwd=folder, capture_output=True, text=True, errors="replace", check=False
     )
+
+
+def run_tool(
+    command: Sequence[str | Path], what: str, folder: Path | None, rescue: Sequence[str] = ()
+) -> str:
+    """Its complaints name the user's files, and go to the user.
+
+    If it fails, and succeeds with the further options of `rescue`, that result stands.
+    """
+    done = _try(command, folder)
+    if done.returncode != 0 and rescue:
+        rescued = _try([*command, *rescue], folder)
+        done = rescued if rescued.returncode == 0 else done
     if done.stderr:
         emit(done.stderr.rstrip())
     if done.returncode != 0:
         raise UserError(f"could not compile {what}")
     return done.stdout
+
+
+def run_compiler(arguments: Sequence[str | Path], what: str, folder: Path | None = None) -> str:
+    return run_tool([compiler(), *arguments], what, folder)

@@ -7,10 +7,11 @@ from pathlib import Path
 from lionpy.places import program
 
 _STRONG = "BDRT"  # nm's letters. A weak definition is there for the user to replace.
-_WEAK = "VW"
+ANY = _STRONG + "VW"
+FUNCTION = "T"
 
 
-def _defined(objects: Sequence[str | Path], kinds: str, folder: Path) -> set[str]:
+def defined_names(objects: Sequence[str | Path], kinds: str, folder: Path) -> set[str]:
     nm = program("llvm-nm-19", "llvm-nm", package="llvm-19")
     command = [nm, "--extern-only", "--defined-only", "--quiet", *objects]
     rows = map(str.split, subprocess.check_output(command, cwd=folder, text=True).splitlines())
@@ -19,7 +20,7 @@ def _defined(objects: Sequence[str | Path], kinds: str, folder: Path) -> set[str
 
 def rename_clashes(own: Sequence[Path], runtime: Sequence[str], folder: Path) -> None:
     """Change the user's objects in place. Those of `runtime` are named from `folder`."""
-    clashes = _defined(own, _STRONG + _WEAK, folder) & _defined(runtime, _STRONG, folder)
+    clashes = defined_names(own, ANY, folder) & defined_names(runtime, _STRONG, folder)
     if not clashes:
         return
     objcopy = program("llvm-objcopy-19", "llvm-objcopy", package="llvm-19")

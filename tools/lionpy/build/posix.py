@@ -1,5 +1,11 @@
-"""What an app in C stands on: posix/, and as much of the runtime as it calls."""
+"""How posix/ is compiled: beneath an app in C, or beneath a program for Linux."""
 
+import functools
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from lionpy.build import musl
 from lionpy.build.ninja_file import NinjaFile
 from lionpy.build.parts import Parts
 from lionpy.build.runtime import add_runtime, runtime_flags
@@ -7,19 +13,64 @@ from lionpy.build.variant import Variant
 from lionpy.places import ROOT
 
 POSIX = ROOT / "posix"
+LINUX, TRACE = POSIX / "linux", POSIX / "trace"
+APART = (LINUX, TRACE, musl.PORT)  # A program links these only if it asks for them.
+# For a file of an app that was written when these headers were included for it.
+USUAL_HEADERS = ["-include", f"{POSIX}/include/posix.h"]
 
 
 def app_flags(variant: Variant) -> list[str]:
-    """For an app's own sources."""
-    flags = [f"-I{POSIX}/include", *variant.flags, "-include", f"{POSIX}/include/posix.h"]
-    return [*flags, "-Wno-deprecated-non-prototype"]  # posix.h must suit either form of main
+    """For an app's own sources. posix/interface.h says why they may not use the processor's TLS."""
+    return [f"-I{POSIX}/include", *musl.flags_with_musl(variant), "-femulated-tls"]
+
+
+def layer_flags(variant: Variant) -> list[str]:
+    return [*musl.flags_with_musl(variant), "-D_GNU_SOURCE", *runtime_flags(), *variant.own_flags]
+
+
+@functools.cache
+def served_calls() -> dict[str, int]:
+    """With how many arguments each heeds."""
+    code = "".join(path.read_text() for path in sorted(POSIX.rglob("*.c")))
+    found = re.findall(r"^SYSTEM_CALL\((\w+), \w+, (\d)\)", code, re.MULTILINE)
+    return {name: int(count) for name, count in found}
+
+
+def _list_of_calls() -> Path:
+    """The folder of call_lists.h."""
+    served = served_calls()
+    text = musl.macro_of_each("FOR_EACH_SERVED_CALL", [f"{n}, {c}" for n, c in served.items()])
+    absent = [name for name in musl.call_names() if name not in served]
+    text += musl.macro_of_each("FOR_EACH_ABSENT_CALL", absent)
+
+    def write(folder: Path) -> None:
+        (folder / "call_lists.h").write_text(text)
+
+    return musl.made_once("calls", text, write)
+
+
+def _compile(plan: NinjaFile, variant: Variant, sources: Iterable[Path]) -> list[str]:
+    flags, listed = layer_flags(variant), [f"-I{_list_of_calls()}"]
+    with_lists = (POSIX / "absent.c", TRACE / "trace.c")
+    return [plan.compile(path, flags + listed * (path in with_lists)) for path in sorted(sources)]
+
+
+def add_layer(plan: NinjaFile, variant: Variant) -> list[str]:
+    return _compile(plan, variant, (p for p in POSIX.rglob("*.c") if p.parent not in APART))
 
 
 def add_posix(plan: NinjaFile, variant: Variant) -> Parts:
-    beneath = ROOT.glob("hosted/c_*.c") if variant.kernel == "hosted" else POSIX.glob("board/*.c")
-    flags = [*variant.flags, *runtime_flags(), *variant.own_flags]
-    sources = [*sorted(POSIX.glob("*.c")), *sorted(beneath)]
-    own = [plan.compile(path, flags) for path in sources]
     runtime = add_runtime(plan, variant)
-    on_demand = [*own, *runtime.on_demand]
+    on_demand = [*add_layer(plan, variant), *runtime.on_demand]
     return Parts(runtime.objects, on_demand, app_flags(variant), private=on_demand)
+
+
+def add_linux(plan: NinjaFile, variant: Variant) -> Parts:
+    beneath = add_posix(plan, variant)
+    own = _compile(plan, variant, LINUX.glob("*.c"))
+    return beneath._replace(objects=[*own, *beneath.objects])
+
+
+def add_trace(plan: NinjaFile, variant: Variant) -> Parts:
+    objects = _compile(plan, variant, TRACE.glob("*.c"))
+    return Parts(objects, private=objects)

@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from lionpy.build import native
+from lionpy.build import musl, native
 from lionpy.build.micropython import add_micropython
 from lionpy.build.ninja_file import NinjaFile
-from lionpy.build.own_code import is_users, own_flags, own_sources, run_compiler
-from lionpy.build.own_names import rename_clashes
+from lionpy.build.own_code import is_users, own_flags, own_sources, run_compiler, run_tool
+from lionpy.build.own_names import FUNCTION, defined_names, rename_clashes
 from lionpy.build.parts import Parts, joined
-from lionpy.build.posix import add_posix
+from lionpy.build.posix import USUAL_HEADERS, add_linux, add_posix, add_trace
 from lionpy.build.runtime import (
     add_addresses,
     add_enrolment,
@@ -22,7 +22,7 @@ from lionpy.build.runtime import (
 )
 from lionpy.build.signatures import add_signatures
 from lionpy.build.sqlite import add_sqlite
-from lionpy.build.variant import WARNINGS, Variant, hardened, hosted_variant
+from lionpy.build.variant import WARNINGS, Variant, compiler, hardened, hosted_variant
 from lionpy.messages import UserError
 from lionpy.places import ROOT, cache, scratch
 from lionpy.system.program import Language, Library, Program, Role
@@ -30,6 +30,7 @@ from lionpy.system.program import Language, Library, Program, Role
 LIBRARIES = {
     Library.NFS: add_nfs,
     Library.SQLITE: add_sqlite,
+    Library.TRACE: add_trace,
     Library.RUNTIME_HEADERS: add_runtime_headers,
     Library.ADDRESSES: add_addresses,
     Library.ENROLMENT: add_enrolment,
@@ -38,10 +39,16 @@ LIBRARIES = {
 }
 
 
+def _has_musl(program: Program) -> bool:
+    return program.language == Language.C and program.role == Role.APP
+
+
 def _add_base(plan: NinjaFile, variant: Variant, program: Program) -> Parts:
     if program.language == Language.PYTHON:
         return add_micropython(plan, variant, program.machine_parts)
-    return add_posix(plan, variant) if program.role == Role.APP else Parts(flags=variant.flags)
+    if program.language == Language.LINUX:
+        return add_linux(plan, variant)
+    return add_posix(plan, variant) if _has_musl(program) else Parts(flags=variant.flags)
 
 
 def add_parts(plan: NinjaFile, variant: Variant, program: Program) -> Parts:
@@ -60,6 +67,11 @@ def _add_program(plan: NinjaFile, variant: Variant, program: Program, parts: Par
     """Have ninja make the whole of a program, and return its file."""
     flags = [*parts.flags, *variant.own_flags]
     own = [plan.compile(path, flags) for path in own_sources(program.sources)]
+    if _has_musl(program):
+        whole = f"{program.file_name}.o"
+        commands = musl.joining(variant, own, whole)
+        plan.run_all(whole, [*own, musl.PORT / "app.ld"], commands)
+        own = [whole]
     inputs: list[str | Path] = [*own, *parts.link_inputs, *variant.libraries]
     scripts = ROOT.glob("lib/arch/*/*.ld")
     plan.link(program.file_name, inputs, _link_flags(variant, program), *scripts)
@@ -75,9 +87,15 @@ def _described(program: Program) -> str:
 
 def _compile_users(variant: Variant, program: Program, flags: list[str], work: Path) -> list[Path]:
     objects = {work / f"{n}.o": path for n, path in enumerate(own_sources(program.sources))}
+    what, rescue = _described(program), USUAL_HEADERS if _has_musl(program) else []
     for output, path in objects.items():
-        run_compiler([*flags, "-c", path, "-o", output], _described(program), variant.folder)
-    return list(objects)
+        run_tool([compiler(), *flags, "-c", path, "-o", output], what, variant.folder, rescue)
+    if not _has_musl(program):
+        return list(objects)
+    own_files = {"open", "close"} <= defined_names(list(objects), FUNCTION, work)
+    for command in musl.joining(variant, list(objects), work / "app.o", own_files=own_files):
+        run_tool(command, what, variant.folder)
+    return [work / "app.o"]
 
 
 def _finish_users(variant: Variant, program: Program, parts: Parts, output: Path) -> None:

@@ -28,6 +28,9 @@ class Variant:
     link_flags: list[str]
     runtime: list[Path]  # our sources that every PD links
     libraries: list[Path]
+    libc_flags: list[str]  # those of `flags` that are about the C library
+    processor_flags: list[str] = field(default_factory=list)  # and those about the processor
+    app_libgcc: str | None = None  # as its architecture names it
     sdk: Path | None = None
     ubsan_flags: list[str] = field(default_factory=list)  # for the hardening of that name
 
@@ -53,12 +56,12 @@ def _common_flags() -> list[str]:
     return [*flags, "-ffile-compilation-dir=.", *hidden]
 
 
-def _linker() -> str:
+def linker() -> str:
     return program("ld.lld-19", "ld.lld", package="lld-19")
 
 
 def _common_link_flags() -> list[str]:
-    return [f"--ld-path={_linker()}", "-Wl,--gc-sections"]
+    return [f"--ld-path={linker()}", "-Wl,--gc-sections"]
 
 
 def hosted_variant(*, sanitize: bool) -> Variant:
@@ -74,13 +77,14 @@ def hosted_variant(*, sanitize: bool) -> Variant:
         link_flags=[*_common_link_flags(), *address, *undefined, "-lm"],
         runtime=sorted([*ROOT.glob("lib/*.c"), *ROOT.glob("hosted/runtime/*.c")]),
         libraries=[],
+        libc_flags=["-D_GNU_SOURCE"],
     )
 
 
 @functools.cache
 def _library_code(kernel: Path) -> bytes:
     """Without its debugging information, which names the board."""
-    command = [_linker(), "--oformat=binary", "--unresolved-symbols=ignore-all", "-o", "-"]
+    command = [linker(), "--oformat=binary", "--unresolved-symbols=ignore-all", "-o", "-"]
     command += ["--whole-archive", "libmicrokit.a", "-T", "microkit.ld"]
     return subprocess.check_output(command, cwd=kernel / "lib")
 
@@ -102,12 +106,14 @@ def board_variant(board: Board, sdk: Path | None) -> Variant:
     libc = source(arch.libc)
     script = ROOT / "lib/arch/common/pd.ld"
     target = [f"--target={arch.target}", f"-mcpu={cpu}"]
-    flags = [*target, *_common_flags(), "-nostdlibinc", "-D_DEFAULT_SOURCE", f"-I{arch.folder}"]
+    processor_flags = [*target, *(arch.cpus[cpu].flags if cpu in arch.cpus else [])]
+    flags = [*processor_flags, *_common_flags(), f"-I{arch.folder}"]
+    libc_flags = ["-nostdlibinc", "-D_DEFAULT_SOURCE", f"-isystem{ROOT}/lib/arch/common/include"]
+    libc_flags += [f"-isystem{libc}/include"]
     link_flags = [*target, *_common_link_flags(), "-nostdlib", "-static", f"-T{script}"]
     link_flags += ["-Wl,-z,max-page-size=4096"]
     libraries = [libc / "lib/release/libc.a"]
     if cpu in arch.cpus:
-        flags += arch.cpus[cpu].flags
         link_flags += arch.cpus[cpu].link_flags
     if counter_hz:
         flags += [f"-DBOARD_COUNTER_HZ={counter_hz}"]
@@ -133,11 +139,14 @@ def board_variant(board: Board, sdk: Path | None) -> Variant:
         name=f"{kernel}-{board.name}",
         kernel=kernel,
         architecture=arch.folder.name,
-        flags=[*flags, f"-isystem{ROOT}/lib/arch/common/include", f"-isystem{libc}/include"],
+        flags=[*flags, *libc_flags],
         own_flags=WARNINGS,
         link_flags=link_flags,
         runtime=sorted([*ROOT.glob("lib/*.c"), *arch.folder.glob("*.c")]),
         libraries=libraries,
+        libc_flags=libc_flags,
+        processor_flags=processor_flags,
+        app_libgcc=arch.app_libgcc,
         sdk=sdk,
         ubsan_flags=arch.ubsan_flags,
     )

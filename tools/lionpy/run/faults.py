@@ -23,7 +23,6 @@ def _look_up(file: int, address: int) -> tuple[str, str]:
         ).stdout.decode(errors="replace")
         function, line, *_ = [*lines.splitlines(), "??", "??"]
         if function != "??":
-            function = "main" if function == "app_main" else function  # as posix.h renames it
             place = re.sub(r"^(\./)+([\w-]+-[0-9a-f]{12}/)?| \(discriminator.*", "", line)
             return function, "" if place.endswith(":0") else place
     return "", ""

@@ -29,6 +29,7 @@ class Architecture(Table):
     target: str  # clang's name for it
     libc: str  # an entry of sources.lock
     libgcc: str | None = None  # another, for arithmetic that has no instruction
+    app_libgcc: str | None = None  # the same, if only apps in C need it
     needs_counter_hz: bool = False  # No register tells the counter's rate.
     ubsan_flags: list[str] = []
     firmware_below_kernel: bool = False

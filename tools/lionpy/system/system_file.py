@@ -52,7 +52,7 @@ LANGUAGES_OF = {
     "trace": {"c", "linux"},
 }
 
-ENVIRONMENT = Header("modules/fs/lions_fs.c").text("ENVIRONMENT_ENTRY")
+ENVIRONMENT = Header("runtime/environment.h").text("ENVIRONMENT_ENTRY")
 
 
 def _check_languages(file: SystemFile, _board: Board, _: Path) -> Iterator[Problem]:

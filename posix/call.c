@@ -1,0 +1,25 @@
+/* What happens round every system call. */
+#include "posix/call.h"
+
+#include "posix/signals.h"
+#include "posix/threads.h"
+
+long __lions_call(system_call_t *call, long number, const long *words)
+{
+    for (;;) {
+        long result = call(words);
+        if (trace_call != NULL) {
+            trace_call(number, words, result);
+        }
+        if (number != SYS_munmap) { /* A thread that ends may have given up its own stack. */
+            threads_share_time();
+        }
+        bool restarts = true;
+        if (signals_are_due() || thread_current->has_mask_for_call) {
+            restarts = signals_deliver(result == -ERESTART);
+        }
+        if (result != -ERESTART || !restarts) {
+            return result == -ERESTART ? -EINTR : result;
+        }
+    }
+}

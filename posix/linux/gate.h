@@ -1,0 +1,6 @@
+#pragma once
+
+#include <stdint.h>
+
+/* Jumps into the program, with its stack pointer at `vector`. */
+_Noreturn void gate_enter(uintptr_t entry, long *vector);

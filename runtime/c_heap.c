@@ -1,0 +1,3 @@
+#include "runtime/c_heap.h"
+
+heap_ends_t c_heap_ends;
