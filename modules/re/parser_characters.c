@@ -141,6 +141,20 @@ static void warn_of_operator(const reader_t *reader)
     }
 }
 
+/* CPython shows only the first token of each end, as in \x-a, and counts back by that much. */
+static _Noreturn void refuse_range(const reader_t *reader, size_t low_start, size_t high_start)
+{
+    reader_t low = *reader;
+    reader_t high = *reader;
+    low.at = low_start;
+    high.at = high_start;
+    reader_take_token(&low);
+    reader_take_token(&high);
+    size_t left_out = (high_start - 1 - low.at) + (reader->at - high.at);
+    reader_fail(reader, low_start + left_out, "bad character range %s-%s",
+                reader_since(&low, low_start), reader_since(&high, high_start));
+}
+
 /* A dash before the closing bracket is left, to be a member. */
 static node_t *parse_member_or_range(parser_t *parser, size_t set_start)
 {
@@ -157,9 +171,10 @@ static node_t *parse_member_or_range(parser_t *parser, size_t set_start)
     if (reader_peek(reader) == '-') {
         warn_at(reader, reader->at - 1, "set difference");
     }
+    size_t high_start = reader->at;
     node_t *high = parse_member(parser, set_start);
     if (low->kind != NODE_RANGE || high->kind != NODE_RANGE || high->most < low->least) {
-        reader_fail(reader, start, "bad character range %s", reader_since(reader, start));
+        refuse_range(reader, start, high_start);
     }
     low->most = high->most;
     return low;

@@ -95,6 +95,7 @@ subject, raw = "a1 é-:]{1,}", b"a1 -:]{1,}"
         # CPython 3.11 takes more names in bytes, and more numbers in conditions, than 3.12 does.
         if not re.search(r"\(\?\([-+\s]|\(\?\(\d+\s", source):
             cases.append((source.encode() if source.isascii() and len(pieces) % 2 else source,))
+    cases += [(r"[1\x41- ]",), (r"[z-\x41]",), (r"é[\u0100-\101]",)]
     assert_as_cpython(script, REFUSAL + code, cases)
 
 
