@@ -70,7 +70,8 @@ def test_a_string_is_interned_once_however_many_there_are(board):
         def is_found(number):
             return sys.intern("text%d" % number) is "".join(["text", str(number)])
     """)
-    assert board.value(f"all(is_found(number) for number in range({rounds(13_000, 70_000)}))")
+    for start in range(0, rounds(13_000, 78_000), 13_000):  # each within a slow host's patience
+        assert board.value(f"all(is_found(number) for number in range({start}, {start + 13_000}))")
     assert board.value("is_found(0), ''.join(['app', 'end']) is 'append'") == (True, True)
     assert board.value("dict.fromkeys([*range(50), 'text12999'], 1)['text%d' % 12999]") == 1
 

@@ -38,7 +38,7 @@ LOAD = """
             file.write(data)
         try:
             __import__("m")
-        except Exception as error:
+        except BaseException as error:
             return type(error).__name__, str(error)
     import os
     os.chdir("/")
@@ -91,10 +91,12 @@ def test_no_damage_makes_the_load_fault(board, tmp_path):
             data = bytearray({whole})
             for at, value in changes:
                 data[at] = value
-            print(load(data)[0])
+            kind, text = load(data)
+            print(kind if text and "must derive" not in text else "raised")
     """).split()
     assert len(said) == len(damage)
-    assert {"ValueError", "LookupError"} <= set(said) <= {"ValueError", "LookupError", "NameError"}
+    # Damage to the table of names can have the file raise any other built-in, or try to.
+    assert {"ValueError", "raised"} <= set(said) <= {"ValueError", "raised", "NameError"}
 
 
 def test_whole_files_load_from_rom_and_cut_ones_do_not(script, tmp_path):
