@@ -11,6 +11,7 @@
 #include <lions.h>
 #include <poll.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "config.h"
 #include "files.h"

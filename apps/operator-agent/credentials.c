@@ -5,8 +5,10 @@
  */
 #include "apps/operator-agent/credentials.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "mbedtls/base64.h"
 #include "mbedtls/sha256.h"

@@ -8,6 +8,7 @@
 #include <netinet/in.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include "apps/update-receiver/handover.h"
 #include "apps/update-receiver/receiver.h"

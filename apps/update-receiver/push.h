@@ -3,6 +3,7 @@
 
 #include <poll.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 #define PUSH_PEERS_MAX 16                 /* One more takes the place of the oldest. */
 #define PUSH_ENTRIES (PUSH_PEERS_MAX + 1) /* The listener's is the last. */

@@ -3,6 +3,7 @@
 #include <lions.h>
 #include <poll.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "apps/update-receiver/outcomes.h"
 #include "lib/timer.h"

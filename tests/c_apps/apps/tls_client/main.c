@@ -1,12 +1,15 @@
 /* Reads lines of `ACTION PORT NAME`, connects to that port of the host, and prints what happened.
  */
 #include <errno.h>
+#include <fcntl.h>
 #include <lions.h>
 #include <netdb.h>
 #include <poll.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define LONG_BYTES 1000000
 #define CHECK(truth) ((truth) ? (void)0 : (void)printf("line %d: errno %d; ", __LINE__, errno))

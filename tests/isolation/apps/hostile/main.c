@@ -3,9 +3,11 @@
  * nonsense to all that it can write and calls all that it can call. When its neighbour says so,
  * it faults with its queues in ruins; its next life only sends a greeting, to show that they work.
  */
+#include <arpa/inet.h>
 #include <lions.h>
 #include <stdio.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include "lib/block_queue.h"
 #include "lib/file_queue.h"
