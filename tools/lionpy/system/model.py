@@ -42,7 +42,7 @@ class App:
         return self.settings.language == "linux"
 
     @property
-    def source_files(self) -> dict[str, Path | bytes]:
+    def source_files(self) -> Mapping[str, Path | bytes]:
         """What it has at /rom, with each placed file as it was before."""
         origins = {each.path: each.origin for each in self.placed}
         files = self.files.items()

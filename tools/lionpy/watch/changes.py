@@ -6,7 +6,7 @@ nothing of the folders that an app leaves out, however large.
 
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from lionpy.messages import UserError, emit, say
@@ -31,7 +31,8 @@ def stamp(path: Path) -> Stamp:
 def _paths(system: System) -> Iterator[Path]:
     """Folders too: theirs are the times that show a new file."""
     for app in system.apps:
-        for files in (app.source_files, *app.shared_files.values()):
+        folders: list[Mapping[str, Path | bytes]] = [app.source_files, *app.shared_files.values()]
+        for files in folders:
             yield from (path for path in files.values() if isinstance(path, Path))
 
 

@@ -128,7 +128,7 @@ def _sources(folders: Iterable[Path], *endings: str) -> list[object]:
 def _beyond_updates(app: App) -> list[object]:
     """What an update would carry for an app in Python. Nothing, of a released app in C."""
     settings = app.settings
-    fixed: list[object] = sorted(settings.env.items())
+    fixed: list[object] = [*sorted(settings.env.items())]
     if app.is_linux:  # What it is made from, which no release of lionpy changes.
         fixed += [app.package_hashes, sorted(set(settings.packages)), _contents(app.source_files)]
         fixed += [settings.exclude, settings.timezones]
@@ -149,7 +149,8 @@ def fixed_digests(system: System) -> bytes:
         _sources((app.c_folder for app in apps if app.c_folder), ".c", ".h"),
         [app.roots for app in apps if isinstance(app.settings.roots, str)],
     ]
-    native += [[a.name, *each] for a in apps if not a.is_python and (each := _beyond_updates(a))]
+    beyond = {app.name: _beyond_updates(app) for app in apps if not app.is_python}
+    native += [[name, *fixed] for name, fixed in beyond.items() if fixed]
     if updates.pull and isinstance(updates.pull.roots, str):
         native += [[app.roots for app in system.apps if app.name == RECEIVER]]
     devices = system.board.devices.values()
