@@ -148,9 +148,13 @@ static long sys_mprotect(uint8_t *start, size_t bytes, int protection)
 }
 SYSTEM_CALL(mprotect, sys_mprotect, 3)
 
+/*
+ * Nothing takes pages back lazily, so MADV_FREE is refused, as by a kernel that lacks it. Redis
+ * would otherwise want to fork in order to test it, and would not start.
+ */
 static long sys_madvise(uint8_t *start, size_t bytes, int advice)
 {
-    int result = check_range(start, bytes);
+    int result = advice == MADV_FREE ? -EINVAL : check_range(start, bytes);
     bytes = pages_round_up(bytes);
     if (result == 0 && advice == MADV_DONTNEED && pages_hold(start, bytes) &&
         !shared_maps_touch(start, bytes)) {
