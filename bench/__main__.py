@@ -13,13 +13,15 @@ from dataclasses import replace
 
 from bench import footprint, report
 from bench.guest import BenchError, Guest
-from bench.linux.packages import debian_tree
+from bench.linux.packages import debian_tree, locked_packages
 from bench.measure import Figure, measure
 from bench.network import enter_namespace, is_in_namespace
 from bench.rows import Row, all_rows
+from bench.servers import SERVERS
 from bench.sides import LINUX, LIONPY, PROFILE_FILE, SIDES, boot
 from lionpy.build.programs import build_programs
 from lionpy.build.sqlite import amalgamation
+from lionpy.build.third_party import source
 from lionpy.build.variant import choose_variant
 from lionpy.messages import UserError, say
 from lionpy.places import cache, scratch
@@ -116,6 +118,9 @@ def main() -> int:
     if not is_in_namespace():  # These download whatever the cache lacks.
         if LINUX in sides:
             debian_tree()
+        for server in SERVERS:
+            locked_packages(server.package)
+        source("musl")
         variant = choose_variant(load_board(DEFAULT_BOARD), "sel4", sanitize=False)
         with scratch() as folder:
             build_programs(variant, [replace(INTERPRETER, libraries=(Library.NFS,))], folder)

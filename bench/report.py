@@ -13,9 +13,10 @@ from typing import NamedTuple
 
 from bench import footprint, growth
 from bench.charts import curve_chart, ratio_chart
-from bench.linux.packages import versions
+from bench.linux.packages import locked_packages, versions
 from bench.measure import Figure
 from bench.rows import COLLECTION, CURVES, GROWTH, PERF_BENCH, PERF_BENCH_TARGET, Curve, Row
+from bench.servers import SERVERS
 from bench.sides import LINUX, LIONPY, SIDES
 from lionpy.places import ROOT, cache
 from lionpy.run.qemu import find_qemu
@@ -225,9 +226,16 @@ def _conditions() -> str:
     qemu = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()[3]
     host = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     packages = ", ".join(f"`{name}` {version}" for name, version in versions().items())
+    servers = ", ".join(
+        f"`{each.name}` {each.version}"
+        for server in SERVERS
+        for each in locked_packages(server.package)
+        if each.name == server.package
+    )
     return (
         f"Measured under QEMU {qemu} with TCG, on {os.cpu_count()} host cores"
         f" ({host[1] if host else os.uname().machine}). The Linux guest is Debian's {packages}."
+        f" In the rows `debian-*`, both systems run {servers}."
     )
 
 

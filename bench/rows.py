@@ -4,13 +4,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
-from bench import growth, programs, sqlite
+from bench import growth, programs, servers, sqlite
 from bench.guest import Guest, Machine
 from bench.loads import Load
 from bench.loads.console import Idle, LargeFile, PerfBenchmark, SmallFiles
 from bench.loads.datagrams import ECHO_PORT, Datagrams
 from bench.loads.iperf import Transfer
 from bench.loads.overload import DatagramFlood, VisitorFlood
+from bench.loads.redis import Gets, Sets
 from bench.loads.streams import Echo, Get, SecureStreams, Streams
 from bench.sides import LIONPY, SIDES
 from bench.workloads import (
@@ -157,6 +158,22 @@ def _c_server_rows() -> Iterator[Row]:
     yield Row("iperf-out", "iperf3 from the guest, a MiB", Iperf(), TAP, outward, 0.7)
 
 
+def _debian_rows() -> Iterator[Row]:
+    def row(name: str, title: str, server: servers.Server, load: MakeLoad) -> Row:
+        return Row(f"debian-{name}", f"Debian's {title}", server, TAP, load, 0.7)
+
+    for verb, load in (("GET", Gets), ("SET", Sets)):
+        name, title = f"redis-{verb.lower()}", f"Redis, {verb}"
+        yield row(name, title, servers.REDIS, partial(load, count=500, connections=1))
+        many = partial(load, count=2000, connections=50)
+        yield row(f"{name}-50", f"{title}, 50 connections", servers.REDIS, many)
+    yield row("nginx", "nginx, 1 KiB", servers.NGINX, file_load("1k", 500))
+    yield row("nginx-64", "nginx, 64 connections", servers.NGINX, file_load("1k", 2000, 64))
+    inward, outward = partial(Transfer, from_guest=False), partial(Transfer, from_guest=True)
+    yield row("iperf-in", "iperf3, a MiB to the guest", servers.IPERF, inward)
+    yield row("iperf-out", "iperf3, a MiB from it", servers.IPERF, outward)
+
+
 def _secure_rows() -> Iterator[Row]:
     site = Site(tls=True)
     yield Row("https-handshake", "HTTPS: handshake and 1 KiB", site, TAP, _secure("1k", 10))
@@ -188,5 +205,5 @@ def _growth_rows() -> Iterator[Row]:
 
 
 def all_rows() -> list[Row]:
-    kinds = (_static_rows, _python_server_rows, _c_server_rows, _secure_rows, _local_rows)
-    return [row for rows in (*kinds, _growth_rows) for row in rows()]
+    kinds = (_static_rows, _python_server_rows, _c_server_rows, _debian_rows, _secure_rows)
+    return [row for rows in (*kinds, _local_rows, _growth_rows) for row in rows()]

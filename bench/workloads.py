@@ -4,6 +4,7 @@ import functools
 import random
 import shutil
 import subprocess
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -25,6 +26,7 @@ HEAP_BYTES = 2 * MIB  # the unix port's default, at which every round holds coll
 FILE_SIZES = {"1k": KIB, "16k": 16 * KIB, "1m": MIB}
 SMALL_FILES = 1000
 LARGE_FILE_BYTES = 32 * MIB
+ACCOUNTS = {"etc/passwd": b"root::0:0::/:\n", "etc/group": b"root::0:\n"}
 NGINX_TLS = """
 listen 443 ssl;
 ssl_protocols TLSv1.3;
@@ -49,13 +51,13 @@ def content(name: str, size: int) -> bytes:
     return random.Random(name).randbytes(size)
 
 
-def _write(folder: Path, files: dict[str, bytes]) -> None:
+def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
     for name, data in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(data)
 
 
-def _app_table(number: int, machine: Machine, settings: str) -> str:
+def app_table(number: int, machine: Machine, settings: str) -> str:
     address = f"{LIONPY_SUBNET}.{2 + number}/24" if machine.on_tap else "dhcp"
     core = f"core = {number % machine.cores}\n" if machine.cores > 1 else ""
     return f'[apps.app{number}]\nnetwork = {{ ip = "{address}" }}\n{core}{settings}\n'
@@ -80,7 +82,7 @@ class Site:
         subprocess.run(command, cwd=folder, check=True, capture_output=True)
 
     def for_lionpy(self, folder: Path, machine: Machine) -> list[str]:
-        _write(folder / "site", self.files())
+        write_files(folder / "site", self.files())
         arguments = ["serve", str(folder / "site"), "--access-log", "off"]
         if self.tls:
             self._write_certificate(folder)
@@ -88,15 +90,14 @@ class Site:
         return arguments
 
     def for_linux(self, root: Path) -> Job:
-        accounts = {"etc/passwd": b"root::0:0::/:\n", "etc/group": b"root::0:\n"}
-        _write(root, accounts)
-        _write(root / "site", self.files())
+        write_files(root, ACCOUNTS)
+        write_files(root / "site", self.files())
         shutil.copy(LINUX_FILES / "nginx.conf", root)
         if self.tls:
             self._write_certificate(root)
             shutil.copy(root / CERTIFICATE_FILE, root.parent)
             (root / "tls.conf").write_text(NGINX_TLS)
-        return Job(["nginx"], "/bin/nginx -e stderr -c /nginx.conf")
+        return Job(["nginx"], "/bin/nginx -e stderr -p / -c /nginx.conf")
 
 
 @dataclass(frozen=True)
@@ -111,8 +112,8 @@ class PythonServers:
     def for_lionpy(self, folder: Path, machine: Machine) -> list[str]:
         code = f"PORT = {self.port}\n{self.lionpy_code or self.code}"
         settings = f'source = "app"\nheap = "{HEAP_BYTES // KIB}KiB"'
-        tables = "".join(_app_table(number, machine, settings) for number in range(self.count))
-        _write(folder, {"app/main.py": code.encode(), "system.toml": tables.encode()})
+        tables = "".join(app_table(number, machine, settings) for number in range(self.count))
+        write_files(folder, {"app/main.py": code.encode(), "system.toml": tables.encode()})
         return ["run", str(folder)]
 
     def for_linux(self, root: Path) -> Job:
@@ -140,7 +141,7 @@ def evaluator_system(
     folder: Path, machine: Machine, settings: str = "", heap_bytes: int = HEAP_BYTES
 ) -> list[str]:
     settings = f'source = "app"\nheap = "{heap_bytes // KIB}KiB"\nconsole = true\n{settings}'
-    (folder / "system.toml").write_text(_app_table(0, machine, settings))
+    (folder / "system.toml").write_text(app_table(0, machine, settings))
     return ["run", str(folder)]
 
 
@@ -149,7 +150,7 @@ class PerfBench:
     def _write_app(self, folder: Path) -> None:
         files = {path.name: path.read_bytes() for path in perf_benchmarks()}
         main = programs.PERF_BENCH + programs.EVALUATOR
-        _write(folder / "app", files | {"main.py": main.encode()})
+        write_files(folder / "app", files | {"main.py": main.encode()})
 
     def for_lionpy(self, folder: Path, machine: Machine) -> list[str]:
         self._write_app(folder)
@@ -172,8 +173,8 @@ class FatDisk:
         return content("large", LARGE_FILE_BYTES)
 
     def _write_all(self, folder: Path, host: Path) -> None:
-        _write(folder, {"app/main.py": (programs.FILES + programs.EVALUATOR).encode()})
-        _write(host / "files", self.small_files() | {"large": self.large_file()})
+        write_files(folder, {"app/main.py": (programs.FILES + programs.EVALUATOR).encode()})
+        write_files(host / "files", self.small_files() | {"large": self.large_file()})
         run_tool("mkfs.vfat", "-C", "-s", "8", host / DISK_FILE, str(64 * KIB))
         run_tool("mcopy", "-s", "-i", host / DISK_FILE, *(host / "files").iterdir(), "::")
 
@@ -192,7 +193,7 @@ def _c_system(
     name: str, folder: Path, machine: Machine, apps: int = 1, services: str = ""
 ) -> list[str]:
     settings = f'source = "{ROOT / "apps" / name}"\nlanguage = "c"'
-    tables = (_app_table(number, machine, settings) for number in range(apps))
+    tables = (app_table(number, machine, settings) for number in range(apps))
     (folder / "system.toml").write_text("".join(tables) + services)
     return ["run", str(folder)]
 

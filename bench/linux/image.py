@@ -44,6 +44,7 @@ class Job(NamedTuple):
     script: str  # It must leave its servers running, and return.
     modules: tuple[str, ...] = ()
     foreground: str = "exec sh"  # has the console
+    has_libraries: bool = False  # Its root holds whole packages, with all that they need.
 
 
 def kernel() -> Path:
@@ -76,9 +77,10 @@ def write_initramfs(root: Path, job: Job, address: str) -> Path:
         (root / folder).mkdir(exist_ok=True)
     for name in ("busybox", *job.programs):
         shutil.copy(next(tree.glob(f"usr/*bin/{name}")), root / "bin")
-    shutil.copy(tree / LIBRARIES / "libgcc_s.so.1", root / "lib")  # loaded to cancel a thread
-    for elf in (root / "bin").iterdir():
-        add_libraries(elf, root)
+    if not job.has_libraries:
+        shutil.copy(tree / LIBRARIES / "libgcc_s.so.1", root / "lib")  # loaded to cancel a thread
+        for elf in (root / "bin").iterdir():
+            add_libraries(elf, root)
     modules = [*NETWORK_MODULES, *job.modules]
     packed = {path.name: path for path in tree.glob("usr/lib/modules/**/*.ko.xz")}
     for name in modules:

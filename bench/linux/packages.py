@@ -3,8 +3,14 @@
 import functools
 from pathlib import Path
 
+from lionpy.build.debian.apt import updated_apt
 from lionpy.build.debian.installing import VERSIONS_FILE, installed
+from lionpy.build.debian.lock import Closure, read_lock, write_lock
+from lionpy.build.debian.package import Package
+from lionpy.build.debian.unpacking import fetch
+from lionpy.places import cache
 
+LOCKED_APP = "app0"
 KERNEL = "linux-image-cloud-arm64"
 CPYTHON = "python3.13"
 PROGRAMS = ["busybox-static", "nginx", "micropython", "iperf3", f"{CPYTHON}-minimal"]
@@ -19,6 +25,20 @@ LIBRARIES = """
 def debian_tree() -> Path:
     """Remove it to get Debian's present versions."""
     return installed([KERNEL, *PROGRAMS, *LIBRARIES], with_dependencies=("linux-image-",))
+
+
+def lock_file(server: str) -> Path:
+    """Both sides install a server from it. Remove it to get Debian's present versions."""
+    return cache("bench") / f"{server}.lock"
+
+
+def locked_packages(server: str) -> list[Package]:
+    """It downloads whatever the cache lacks."""
+    if not (path := lock_file(server)).exists():
+        with updated_apt() as apt:
+            write_lock(path, {LOCKED_APP: Closure(named=[server], packages=apt.closure([server]))})
+    fetch(packages := read_lock(path)[LOCKED_APP].packages)
+    return packages
 
 
 def versions() -> dict[str, str]:
