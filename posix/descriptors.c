@@ -8,6 +8,7 @@
 
 #include "runtime/events.h"
 
+#define HIDDEN_MAX 64
 #define FIRST_TABLE_COUNT 16
 #define CHANGEABLE_FLAGS (O_APPEND | O_NONBLOCK | O_ASYNC)
 #define CLOSE_RANGE_CLOEXEC 4
@@ -19,6 +20,7 @@ typedef struct {
 
 unsigned descriptors_limit = 2048;
 
+static file_t *hidden[HIDDEN_MAX]; /* from DESCRIPTORS_MAX on */
 static entry_t *entries;
 static unsigned entry_count;
 static unsigned lowest_free; /* None below it is. */
@@ -64,9 +66,31 @@ unsigned file_readiness(file_t *file)
     return ready | (ready & POLLIN ? POLLRDNORM : 0) | (ready & POLLOUT ? POLLWRNORM : 0);
 }
 
+static file_t **place_of(unsigned number)
+{
+    if (number < entry_count) {
+        return &entries[number].file;
+    }
+    return number - DESCRIPTORS_MAX < HIDDEN_MAX ? &hidden[number - DESCRIPTORS_MAX] : NULL;
+}
+
 file_t *descriptor_at(int number)
 {
-    return (unsigned)number < entry_count ? entries[number].file : NULL;
+    file_t **place = place_of(number);
+    return place != NULL ? *place : NULL;
+}
+
+int descriptor_hide(int number)
+{
+    int index = 0;
+    while (index < HIDDEN_MAX && hidden[index] != NULL) {
+        index++;
+    }
+    if (index < HIDDEN_MAX) {
+        hidden[index] = descriptor_hold(number);
+    }
+    descriptor_close(number);
+    return index < HIDDEN_MAX ? DESCRIPTORS_MAX + index : -EMFILE;
 }
 
 file_t *descriptor_hold(int number)
@@ -90,7 +114,7 @@ static bool make_room_for(unsigned number)
     if (number < entry_count) {
         return true;
     }
-    unsigned count = MAX(2 * number, FIRST_TABLE_COUNT);
+    unsigned count = MIN(MAX(2 * number, FIRST_TABLE_COUNT), DESCRIPTORS_MAX);
     entry_t *larger = realloc(entries, count * sizeof(entry_t));
     if (larger != NULL) {
         memset(larger + entry_count, 0, (count - entry_count) * sizeof(entry_t));
@@ -135,7 +159,7 @@ int descriptor_close(int number)
     if (file == NULL) {
         return -EBADF;
     }
-    entries[number].file = NULL;
+    *place_of(number) = NULL;
     lowest_free = MIN(lowest_free, (unsigned)number);
     return file_release(file);
 }
@@ -219,7 +243,7 @@ static long control(file_t *file, unsigned request, void *argument, int otherwis
 static long sys_fcntl(int number, int command, long argument)
 {
     file_t *file = descriptor_at(number);
-    if (file == NULL) {
+    if (file == NULL || number >= DESCRIPTORS_MAX) {
         return -EBADF;
     }
     switch (command) {
@@ -260,7 +284,7 @@ static long sys_ioctl(int number, unsigned request, int *argument)
 {
     HELD file_t *file = descriptor_hold(number);
     int flag = request == FIONBIO ? O_NONBLOCK : O_ASYNC;
-    if (file == NULL) {
+    if (file == NULL || number >= DESCRIPTORS_MAX) {
         return -EBADF;
     }
     switch (request) {

@@ -72,6 +72,9 @@ int descriptor_open(void *file, int flags);
 /* A further number for the file, from `lowest` up. */
 int descriptor_add(file_t *file, int lowest, bool closes_on_exec);
 
+/* Moves it to a number above all that the program can have, and returns that. It closes if not. */
+int descriptor_hide(int number);
+
 /* NULL if it is not open. */
 file_t *descriptor_at(int number);
 

@@ -23,7 +23,7 @@ C_LAYERS = {
     "services": {"lib"},
     "runtime": {"lib"},
     "posix": {"runtime", "lib"},
-    "hosted": {"posix", "runtime", "lib"},
+    "hosted": {"runtime", "lib"},
     "micropython-port": {"runtime", "lib"},
     "modules": {"micropython-port", "runtime", "lib"},
 }

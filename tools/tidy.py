@@ -9,9 +9,10 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from lionpy.build import musl
 from lionpy.build.micropython import add_headers, add_micropython
 from lionpy.build.ninja_file import NinjaFile
-from lionpy.build.posix import add_posix, app_flags
+from lionpy.build.posix import add_linux, add_posix, app_flags
 from lionpy.build.programs import LIBRARIES
 from lionpy.build.runtime import runtime_flags
 from lionpy.build.sdk import find_sdk
@@ -29,6 +30,10 @@ def commands_of(variant: Variant) -> dict[Path, dict[str, str]]:
     add_micropython(plan, variant, list(machine_folders()))
     for add in (add_posix, *LIBRARIES.values()):
         add(plan, variant)
+    if variant.kernel != "hosted":
+        add_linux(plan, variant)
+    for path in musl.PORT.glob("*.c"):
+        plan.compile(path, musl.inner_flags(variant))
     for path in (*variant.runtime, *ROOT.glob("drivers/**/*.c"), *ROOT.glob("services/**/*.c")):
         plan.compile(path, [*variant.flags, *signature_flags(), *variant.own_flags])
     plan.build(add_headers(plan, variant), f"for {variant.name}")

@@ -19,7 +19,7 @@ class Parts(NamedTuple):
 
     @property
     def link_inputs(self) -> list[str]:
-        return [*self.objects, "-Wl,--start-lib", *self.on_demand, "-Wl,--end-lib"]
+        return [*self.objects, "-Wl,--start-lib", *dict.fromkeys(self.on_demand), "-Wl,--end-lib"]
 
 
 def joined(parts: Iterable[Parts]) -> Parts:

@@ -1,4 +1,4 @@
-"""How posix/ is compiled: beneath an app in C, or beneath a program for Linux."""
+"""How posix/ is compiled: beneath an app in C, a program for Linux, or libnfs."""
 
 import functools
 import re
@@ -9,12 +9,13 @@ from lionpy.build import musl
 from lionpy.build.ninja_file import NinjaFile
 from lionpy.build.parts import Parts
 from lionpy.build.runtime import add_runtime, runtime_flags
+from lionpy.build.third_party import dependencies
 from lionpy.build.variant import Variant
 from lionpy.places import ROOT
 
 POSIX = ROOT / "posix"
-LINUX, TRACE = POSIX / "linux", POSIX / "trace"
-APART = (LINUX, TRACE, musl.PORT)  # A program links these only if it asks for them.
+LINUX, NFS, TRACE = (POSIX / name for name in ("linux", "nfs", "trace"))
+APART = (LINUX, NFS, TRACE, musl.PORT)  # A program links these only if it asks for them.
 # For a file of an app that was written when these headers were included for it.
 USUAL_HEADERS = ["-include", f"{POSIX}/include/posix.h"]
 
@@ -74,3 +75,16 @@ def add_linux(plan: NinjaFile, variant: Variant) -> Parts:
 def add_trace(plan: NinjaFile, variant: Variant) -> Parts:
     objects = _compile(plan, variant, TRACE.glob("*.c"))
     return Parts(objects, private=objects)
+
+
+def add_nfs(plan: NinjaFile, variant: Variant) -> Parts:
+    """The runtime refers to it only weakly, which would fetch nothing from an archive."""
+    libnfs = dependencies()["libnfs"]
+    private = [f"-I{folder}" for folder in libnfs.sources("private-headers")]
+    upstream = [*private, *libnfs.flags, *musl.flags_with_musl(variant), "-DNDEBUG", "-w"]
+    upstream += [f"-include{libnfs.folder}/options.h"]
+    objects = [plan.compile(path, upstream) for path in libnfs.sources()]
+    ours = [*libnfs.flags, *layer_flags(variant)]
+    objects += [plan.compile(path, ours) for path in sorted(NFS.glob("*.c"))]
+    layer = add_layer(plan, variant)
+    return Parts(objects, layer, private=layer)

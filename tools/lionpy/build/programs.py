@@ -12,12 +12,11 @@ from lionpy.build.ninja_file import NinjaFile
 from lionpy.build.own_code import is_users, own_flags, own_sources, run_compiler, run_tool
 from lionpy.build.own_names import FUNCTION, defined_names, rename_clashes
 from lionpy.build.parts import Parts, joined
-from lionpy.build.posix import USUAL_HEADERS, add_linux, add_posix, add_trace
+from lionpy.build.posix import USUAL_HEADERS, add_linux, add_nfs, add_posix, add_trace
 from lionpy.build.runtime import (
     add_addresses,
     add_enrolment,
     add_jitter,
-    add_nfs,
     add_runtime_headers,
 )
 from lionpy.build.signatures import add_signatures

@@ -13,12 +13,11 @@ from lionpy.places import ROOT
 
 RUNTIME = ROOT / "runtime"
 LIBRARIES = ["lwip", "fatfs", "littlefs", "mbedtls", "aws-lc", "llhttp"]
-NFS_GLUE = RUNTIME / "fs/nfs"
 SQLITE_GLUE = RUNTIME / "sqlite"
 FREESTANDING = RUNTIME / "freestanding"  # what a board's C library asks of the system
 ADDRESSES, ENROLMENT, JITTER = (RUNTIME / name for name in ("addresses", "enrolment", "jitter"))
 # The rest refers to these only weakly, and a program links one only if it asks for it.
-OPTIONAL = (NFS_GLUE, SQLITE_GLUE, ADDRESSES, ENROLMENT, JITTER)
+OPTIONAL = (SQLITE_GLUE, ADDRESSES, ENROLMENT, JITTER)
 
 
 def runtime_flags() -> list[str]:
@@ -75,15 +74,3 @@ def add_jitter(plan: NinjaFile, variant: Variant) -> Parts:
     objects = add_library(plan, variant, library, [*variant.flags, *found])
     objects += _add_folder(plan, variant, JITTER, *found)
     return Parts(objects, private=objects)
-
-
-def add_nfs(plan: NinjaFile, variant: Variant) -> Parts:
-    """The runtime refers to it only weakly, which would fetch nothing from an archive."""
-    libnfs = dependencies()["libnfs"]
-    flags = [f"-I{NFS_GLUE}/include", *libnfs.flags, *_flags(variant)]
-    private = [f"-I{folder}" for folder in libnfs.sources("private-headers")]
-    upstream = [*private, *flags, "-w", f"-include{libnfs.folder}/options.h"]
-    objects = [plan.compile(path, upstream) for path in libnfs.sources()]
-    ours = [*flags, *variant.own_flags]
-    objects += [plan.compile(path, ours) for path in sorted(NFS_GLUE.glob("*.c"))]
-    return Parts(objects)

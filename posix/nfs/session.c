@@ -1,4 +1,4 @@
-#include "runtime/fs/nfs/session.h"
+#include "posix/nfs/session.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 
 #include "lib/timer.h"
-#include "runtime/fs/nfs/posix.h"
+#include "posix/descriptors.h"
 #include "runtime/fs/path.h"
 #include "runtime/macros.h"
 
@@ -114,13 +114,20 @@ static int start(session_t *session, const call_t *call)
     }
 }
 
+static int readiness(const session_t *session)
+{
+    file_t *socket = descriptor_at(nfs_get_fd(session->context));
+    return socket == NULL ? POLLERR
+                          : (int)file_readiness(socket) & (POLLIN | POLLOUT | POLLERR | POLLHUP);
+}
+
 /* Makes the call once. Returns a count or a negative errno of the C library's. */
 static int exchange(session_t *session, call_t call)
 {
     session->call = &call;
     bool connected = start(session, &call) == 0;
     while (connected && !call.answered) {
-        int events = nfs_posix_readiness(nfs_get_fd(session->context));
+        int events = readiness(session);
         events &= nfs_which_events(session->context) | POLLERR | POLLHUP;
         if (events != 0) {
             connected = nfs_service(session->context, events) == 0;
@@ -171,8 +178,7 @@ static int mount_as(session_t *session, int version)
 static int connect_if_need_be(session_t *session)
 {
     /* With no call under way, anything to read means that the server has hung up. */
-    if (session->context != NULL &&
-        (nfs_posix_readiness(nfs_get_fd(session->context)) & ~POLLOUT)) {
+    if (session->context != NULL && (readiness(session) & ~POLLOUT)) {
         session_end(session);
     }
     if (session->context != NULL) {

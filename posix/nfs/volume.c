@@ -7,8 +7,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "posix/nfs/session.h"
 #include "runtime/fs/mount.h"
-#include "runtime/fs/nfs/session.h"
 #include "runtime/macros.h"
 
 #define BUFFER_BYTES ((size_t)32 * 1024)

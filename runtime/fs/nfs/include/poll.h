@@ -1,1 +1,0 @@
-#include "runtime/fs/nfs/posix.h"
