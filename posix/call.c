@@ -15,7 +15,7 @@ long __lions_call(system_call_t *call, long number, const long *words)
             threads_share_time();
         }
         bool restarts = true;
-        if (signals_are_due() || thread_current->has_mask_for_call) {
+        if (signals_are_due() || thread_running->has_mask_for_call) {
             restarts = signals_deliver(result == -ERESTART);
         }
         if (result != -ERESTART || !restarts) {

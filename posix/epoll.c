@@ -189,7 +189,7 @@ static long change(interest_t *interest, const struct epoll_event *event)
     interest->data = event->data;
     interest->seen = 0;
     propose(interest);
-    if (thread_current->next != thread_current) { /* Another may be waiting on it. */
+    if (thread_running->next != thread_running) { /* Another may be waiting on it. */
         events_note();
     }
     return 0;

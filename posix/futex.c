@@ -19,7 +19,7 @@ static long wait_on(const uint32_t *word, uint32_t expected, uint32_t bits, uint
     if (*word != expected) {
         return -EAGAIN;
     }
-    thread_t *self = thread_current;
+    thread_t *self = thread_running;
     self->futex = word;
     self->futex_bits = bits;
     int result = 0;
@@ -33,7 +33,7 @@ static long requeue(const uint32_t *word, int to_wake, long to_move, const uint3
 {
     long woken = futex_wake(word, to_wake, UINT32_MAX);
     long moved = 0;
-    for (thread_t *thread = thread_current->next; thread != thread_current && moved < to_move;
+    for (thread_t *thread = thread_running->next; thread != thread_running && moved < to_move;
          thread = thread->next) {
         if (thread->futex == word) {
             thread->futex = other;

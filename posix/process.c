@@ -173,7 +173,7 @@ SYSTEM_CALL(times, sys_times, 1)
 
 static long sys_prctl(int option, char *name)
 {
-    char *own = thread_current->name;
+    char *own = thread_running->name;
     switch (option) {
     case PR_SET_NAME:
         strncpy(own, name, THREAD_NAME_BYTES - 1);

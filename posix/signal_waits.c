@@ -60,7 +60,7 @@ static ssize_t read_signals(file_t *file, transfer_t *transfer)
 
 static unsigned readiness(file_t *file)
 {
-    return (signals_pending | thread_current->pending) & ((signal_file_t *)file)->set ? POLLIN : 0;
+    return (signals_pending | thread_running->pending) & ((signal_file_t *)file)->set ? POLLIN : 0;
 }
 
 static const file_kind_t signal_kind = {.read = read_signals, .readiness = readiness};

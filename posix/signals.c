@@ -42,7 +42,7 @@ static bool is_ignored(int number)
 
 void signal_send(thread_t *thread, int number, int code, union sigval value)
 {
-    uint64_t blocked = (thread != NULL ? thread : thread_current)->blocked;
+    uint64_t blocked = (thread != NULL ? thread : thread_running)->blocked;
     if (!is_ignored(number) || (blocked & SIGNAL_BIT(number))) {
         *(thread != NULL ? &thread->pending : &signals_pending) |= SIGNAL_BIT(number);
         causes[number].code = code;
@@ -53,7 +53,7 @@ void signal_send(thread_t *thread, int number, int code, union sigval value)
 
 int signal_take(uint64_t set, siginfo_t *info)
 {
-    uint64_t *from = thread_current->pending & set ? &thread_current->pending : &signals_pending;
+    uint64_t *from = thread_running->pending & set ? &thread_running->pending : &signals_pending;
     if ((*from & set) == 0) {
         return 0;
     }
@@ -90,7 +90,7 @@ __attribute__((noinline)) static uint64_t run_handler(siginfo_t *info, uint64_t 
     signal_handler_t *handler = (signal_handler_t *)action->handler;
     bool takes_info = action->flags & SA_SIGINFO;
     uint64_t itself = action->flags & SA_NODEFER ? 0 : SIGNAL_BIT(info->si_signo);
-    thread_current->blocked |= action->mask | itself;
+    thread_running->blocked |= action->mask | itself;
     if (action->flags & SA_RESETHAND) {
         action->handler = HANDLER_DEFAULT;
     }
@@ -109,7 +109,7 @@ __attribute__((noinline)) static uint64_t run_handler(siginfo_t *info, uint64_t 
 
 bool signals_deliver(bool has_interrupted)
 {
-    thread_t *self = thread_current;
+    thread_t *self = thread_running;
     uint64_t blocked_after = self->has_mask_for_call ? self->blocked_before_call : self->blocked;
     self->has_mask_for_call = false;
     bool restarts = true;
@@ -133,19 +133,19 @@ int signals_mask_for_call(const uint64_t *set, size_t set_bytes)
     if (set == NULL || set_bytes != sizeof(*set)) {
         return set == NULL ? 0 : -EINVAL;
     }
-    thread_current->blocked_before_call = thread_current->blocked;
-    thread_current->has_mask_for_call = true;
-    thread_current->blocked = *set & ~UNBLOCKABLE;
+    thread_running->blocked_before_call = thread_running->blocked;
+    thread_running->has_mask_for_call = true;
+    thread_running->blocked = *set & ~UNBLOCKABLE;
     return 0;
 }
 
 static void forget_pending(int number)
 {
     signals_pending &= ~SIGNAL_BIT(number);
-    thread_t *thread = thread_current;
+    thread_t *thread = thread_running;
     do {
         thread->pending &= ~SIGNAL_BIT(number);
-    } while ((thread = thread->next) != thread_current);
+    } while ((thread = thread->next) != thread_running);
 }
 
 static long sys_rt_sigaction(int number, const action_t *wanted, action_t *old, size_t set_bytes)
@@ -174,11 +174,11 @@ static long sys_rt_sigprocmask(int how, const uint64_t *set, uint64_t *old, size
     if (set_bytes != sizeof(*set) || (set != NULL && (how < SIG_BLOCK || how > SIG_SETMASK))) {
         return -EINVAL;
     }
-    uint64_t before = thread_current->blocked;
+    uint64_t before = thread_running->blocked;
     if (set != NULL) {
         const uint64_t results[] = {
             [SIG_BLOCK] = before | *set, [SIG_UNBLOCK] = before & ~*set, [SIG_SETMASK] = *set};
-        thread_current->blocked = results[how] & ~UNBLOCKABLE;
+        thread_running->blocked = results[how] & ~UNBLOCKABLE;
     }
     if (old != NULL) {
         *old = before;
@@ -189,7 +189,7 @@ SYSTEM_CALL(rt_sigprocmask, sys_rt_sigprocmask, 4)
 
 static long sys_rt_sigpending(uint64_t *set)
 {
-    *set = (signals_pending | thread_current->pending) & thread_current->blocked;
+    *set = (signals_pending | thread_running->pending) & thread_running->blocked;
     return 0;
 }
 SYSTEM_CALL(rt_sigpending, sys_rt_sigpending, 1)

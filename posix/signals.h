@@ -15,7 +15,7 @@ extern uint64_t signals_pending; /* for whichever thread takes them */
 
 static inline bool signals_are_due(void)
 {
-    return ((signals_pending | thread_current->pending) & ~thread_current->blocked) != 0;
+    return ((signals_pending | thread_running->pending) & ~thread_running->blocked) != 0;
 }
 
 /* To one thread, or with NULL to any. It never waits. `code` is such as SI_USER. */

@@ -16,7 +16,7 @@ uintptr_t __lions_thread_pointer;
 uint64_t threads_slice_end;
 
 static thread_t first = {.next = &first, .id = POSIX_ID};
-thread_t *thread_current = &first;
+thread_t *thread_running = &first;
 static thread_t *ended; /* which could not free what it was still running on */
 static unsigned thread_count = 1;
 static uint64_t idle_ns; /* with the time before the start */
@@ -41,8 +41,8 @@ uint64_t threads_busy_ns(void)
 
 thread_t *thread_find(int id)
 {
-    thread_t *thread = thread_current;
-    while (thread->id != id && (thread = thread->next) != thread_current) {
+    thread_t *thread = thread_running;
+    while (thread->id != id && (thread = thread->next) != thread_running) {
     }
     return thread->id == id ? thread : NULL;
 }
@@ -59,7 +59,7 @@ static void bury_ended(void)
 static void switch_to(thread_t *next)
 {
     uintptr_t own_pointer = __lions_thread_pointer;
-    thread_current = next;
+    thread_running = next;
     events_switch_to(next->coroutine);
     __lions_thread_pointer = own_pointer;
     bury_ended();
@@ -70,7 +70,7 @@ static thread_t *find_ready(uint64_t now_ns, uint64_t *earliest_ns)
 {
     bool has_event = events_take(now_ns);
     thread_t *ready = NULL;
-    thread_t *thread = thread_current;
+    thread_t *thread = thread_running;
     do {
         thread = thread->next;
         if (thread->deadline_ns <= now_ns || (has_event && thread->state == THREAD_AWAITS_EVENT)) {
@@ -80,14 +80,14 @@ static thread_t *find_ready(uint64_t now_ns, uint64_t *earliest_ns)
             ready = thread;
         }
         *earliest_ns = MIN(*earliest_ns, thread->deadline_ns);
-    } while (thread != thread_current);
+    } while (thread != thread_running);
     return ready;
 }
 
 static void give_way(thread_state_t state, uint64_t deadline_ns)
 {
-    thread_current->state = state;
-    thread_current->deadline_ns = deadline_ns;
+    thread_running->state = state;
+    thread_running->deadline_ns = deadline_ns;
     thread_t *ready;
     uint64_t now_ns = timer_now_ns();
     for (uint64_t due_ns = TIME_NEVER; (ready = find_ready(now_ns, &due_ns)) == NULL;) {
@@ -97,7 +97,7 @@ static void give_way(thread_state_t state, uint64_t deadline_ns)
         idle_ns += now_ns - asleep_ns;
         start_slice();
     }
-    if (ready != thread_current) {
+    if (ready != thread_running) {
         switch_to(ready);
     }
 }
@@ -131,10 +131,10 @@ void thread_await_event_firmly(uint64_t deadline_ns)
 
 void threads_rouse(void)
 {
-    thread_t *thread = thread_current;
+    thread_t *thread = thread_running;
     do {
         thread->state = THREAD_READY;
-    } while ((thread = thread->next) != thread_current);
+    } while ((thread = thread->next) != thread_running);
     events_note();
 }
 
@@ -157,7 +157,7 @@ SYSTEM_CALL(sched_yield, sys_sched_yield, 0)
 int futex_wake(const uint32_t *word, int count, uint32_t bits)
 {
     int woken = 0;
-    for (thread_t *thread = thread_current->next; thread != thread_current && woken < count;
+    for (thread_t *thread = thread_running->next; thread != thread_running && woken < count;
          thread = thread->next) {
         if (thread->futex == word && (thread->futex_bits & bits)) {
             thread->futex = NULL;
@@ -170,8 +170,8 @@ int futex_wake(const uint32_t *word, int count, uint32_t bits)
 
 static thread_t *last_in_turn(void)
 {
-    thread_t *last = thread_current;
-    while (last->next != thread_current) {
+    thread_t *last = thread_running;
+    while (last->next != thread_running) {
         last = last->next;
     }
     return last;
@@ -180,7 +180,7 @@ static thread_t *last_in_turn(void)
 /* The next thread takes over even if it has nothing to do, since this one's stack may be gone. */
 static _Noreturn long sys_exit(int status)
 {
-    thread_t *self = thread_current;
+    thread_t *self = thread_running;
     if (thread_count == 1) {
         posix_exit(status);
     }
@@ -200,7 +200,7 @@ SYSTEM_CALL(exit, sys_exit, 1)
 static _Noreturn void run_thread(void)
 {
     bury_ended();
-    const thread_plan_t *plan = &thread_current->plan;
+    const thread_plan_t *plan = &thread_running->plan;
     __lions_thread_pointer = plan->thread_pointer;
     sys_exit(plan->run(plan->argument));
 }
@@ -221,9 +221,9 @@ int __lions_start_thread(const thread_plan_t *plan)
     do { /* A mutex keeps an id in 30 bits. */
         last_id = last_id < INT32_MAX / 4 ? last_id + 1 : POSIX_ID + 1;
     } while (thread_find(last_id) != NULL);
-    *thread = (thread_t){thread_current, last_id, .plan = *plan};
-    thread->blocked = thread_current->blocked;
-    memcpy(thread->name, thread_current->name, sizeof(thread->name));
+    *thread = (thread_t){thread_running, last_id, .plan = *plan};
+    thread->blocked = thread_running->blocked;
+    memcpy(thread->name, thread_running->name, sizeof(thread->name));
     region_t stack = plan->stack != NULL ? (region_t){plan->stack, plan->stack_bytes}
                                          : (region_t){thread->first_stack, first_bytes};
     thread->coroutine = coroutine_create(stack, run_thread);
@@ -235,14 +235,14 @@ int __lions_start_thread(const thread_plan_t *plan)
 
 static long sys_gettid(void)
 {
-    return thread_current->id;
+    return thread_running->id;
 }
 SYSTEM_CALL(gettid, sys_gettid, 0)
 
 static long sys_set_tid_address(int *id_to_clear)
 {
-    thread_current->plan.id_to_clear = id_to_clear;
-    return thread_current->id;
+    thread_running->plan.id_to_clear = id_to_clear;
+    return thread_running->id;
 }
 SYSTEM_CALL(set_tid_address, sys_set_tid_address, 1)
 

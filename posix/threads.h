@@ -31,7 +31,7 @@ typedef struct thread {
     _Alignas(16) uint8_t first_stack[]; /* for a thread whose plan has none */
 } thread_t;
 
-extern thread_t *thread_current;
+extern thread_t *thread_running;
 extern uint64_t threads_slice_end; /* by arch_counter() */
 
 void threads_init(void);

@@ -8,8 +8,9 @@
 
 #include "posix/signals.h"
 
-#define MESSAGE_BYTES_MAX ((size_t)1024 * 1024) /* which no datagram or channel's message exceeds  \
-                                                 */
+#define MESSAGE_BYTES_MAX                                                                          \
+    ((size_t)1024 * 1024) /* which no datagram or channel's message exceeds                        \
+                           */
 
 int file_wait(const file_t *file, patience_t *patience)
 {
@@ -83,7 +84,7 @@ ssize_t file_write(file_t *file, transfer_t *transfer)
             }
         }
         if (result == -EPIPE && !(transfer->flags & MSG_NOSIGNAL)) {
-            signal_send(thread_current, SIGPIPE, SI_USER, (union sigval){0});
+            signal_send(thread_running, SIGPIPE, SI_USER, (union sigval){0});
         }
         if (result <= 0) {
             return done > 0 ? done : result;

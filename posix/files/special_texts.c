@@ -55,7 +55,7 @@ static void write_process(char *text)
 {
     size_t used_bytes = app_config->heap.bytes - pages_free_bytes();
     WRITE(ID " (%s) R 1 " ID " " ID " 0 -1 0 0 0 0 0 %lu 0 0 0 20 0 1 0 0 %zu %zu 0\n",
-          thread_current->name, threads_busy_ns() / NS_PER_TICK, used_bytes,
+          thread_running->name, threads_busy_ns() / NS_PER_TICK, used_bytes,
           used_bytes / PAGE_BYTES);
 }
 

@@ -82,7 +82,7 @@ static int run_clone(void *registers)
 /* The new thread comes out of the same call, on its own stack and with a result of 0. */
 static long start_thread(const long *words)
 {
-    const registers_t *parent = thread_current->registers;
+    const registers_t *parent = thread_running->registers;
     long flags = words[0];
     registers_t *child = (registers_t *)words[1] - 1;
     int *parents_copy = (int *)words[2];
@@ -115,7 +115,7 @@ __attribute__((used)) static void serve(registers_t *registers)
     if (number == SYS_clone && (registers->x[0] & CLONE_THREAD)) {
         call = start_thread;
     }
-    thread_current->registers = registers;
+    thread_running->registers = registers;
     registers->x[0] = __lions_call(call != NULL ? call : be_unknown, (long)number, registers->x);
 }
 
@@ -130,7 +130,7 @@ static uintptr_t after_call_site(const registers_t *registers)
 void gate_run_handler(signal_handler_t *handler, siginfo_t *info, ucontext_t *context,
                       bool restarts)
 {
-    registers_t *registers = thread_current->registers;
+    registers_t *registers = thread_running->registers;
     uintptr_t counter = after_call_site(registers) - (restarts ? INSTRUCTION_BYTES : 0);
     memcpy(context->uc_mcontext.regs, registers->x, sizeof(registers->x));
     context->uc_mcontext.sp = (uintptr_t)(registers + 1);
@@ -138,7 +138,7 @@ void gate_run_handler(signal_handler_t *handler, siginfo_t *info, ucontext_t *co
     arch_set_thread_pointer((void *)registers->thread_pointer);
     handler(info->si_signo, info, context);
     arch_set_thread_pointer((void *)own_thread_pointer);
-    thread_current->registers = registers;
+    thread_running->registers = registers;
     if (context->uc_mcontext.pc != counter) {
         ((uintptr_t *)registers->pushed_by_stub)[0] = context->uc_mcontext.pc;
         registers->x[30] = (long)gate_divert;

@@ -58,7 +58,7 @@ void trace_call(long number, const long *words, long result)
         return;
     }
     line_t line = {0};
-    ADD(&line, "[%d] %s(", thread_current->id, names[number]);
+    ADD(&line, "[%d] %s(", thread_running->id, names[number]);
     for (unsigned index = 0; index < counts[number]; index++) {
         ADD(&line, "%s", index > 0 ? ", " : "");
         if ((paths[number] >> index & 1) && words[index] != 0) {
