@@ -53,6 +53,19 @@ static bool read_if_placed(file_t *file, Elf64_Ehdr *header)
            header->e_shentsize == LINUX_PLACED_MARK;
 }
 
+/* Where its first segment is. A prelinked library's own addresses do not start at 0. */
+static long place_of(file_t *file, const Elf64_Ehdr *header)
+{
+    Elf64_Phdr segment;
+    for (uint64_t place = header->e_phoff; read_at(file, place, &segment, sizeof(segment));
+         place += sizeof(segment)) {
+        if (segment.p_type == PT_LOAD) {
+            return (long)(header->e_shoff + segment.p_vaddr);
+        }
+    }
+    return 0;
+}
+
 long placed_map(const map_t *map)
 {
     uintptr_t start = (uintptr_t)map->start;
@@ -66,7 +79,7 @@ long placed_map(const map_t *map)
     Elf64_Ehdr header;
     bool is_whole_library =
         map->file != NULL && map->place == 0 && read_if_placed(map->file, &header);
-    return is_whole_library ? (long)header.e_shoff : 0;
+    return is_whole_library ? place_of(map->file, &header) : 0;
 }
 
 static _Noreturn void give_up(const char *path, int result)
