@@ -42,8 +42,9 @@ class ChoosePd(gdb.Command):
             raise gdb.GdbError(f'there is no PD "{argument}"; there are: {", ".join(programs)}')
         if not self._board["port"] and gdb.selected_inferior().pid:
             gdb.execute("detach")
+        if self._board["placed"].get(self.chosen):  # `file` would keep their symbols.
+            gdb.execute("with confirm off -- symbol-file", to_string=True)
         self.chosen = argument
-        gdb.execute("with confirm off -- symbol-file", to_string=True)  # those of placed files
         gdb.execute(
             f"with confirm off -- file {json.dumps(programs[argument], ensure_ascii=False)}"
         )
