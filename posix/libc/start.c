@@ -1,5 +1,10 @@
-/* Starts musl and the app. The build gathers the app's constructors apart from the runtime's. */
+/*
+ * Starts musl and the app. musl's own start would link open() and mmap() into every app, for cases
+ * that cannot arise here. The build gathers the app's constructors apart from the runtime's.
+ */
 #include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 #include "libc.h"
 #include "pthread_impl.h"
@@ -12,13 +17,49 @@ extern weak hook_t *const __start_app_constructors[], *const __stop_app_construc
 extern weak hook_t *const __start_app_destructors[], *const __stop_app_destructors[];
 
 int main(int count, char **arguments, char **environment);
-int __libc_start_main(int (*run)(int, char **, char **), int count, char **arguments);
 
-void __libc_start_init(void)
+/* It is held while a thread ends, and the layer clears it when the thread is gone. */
+volatile int __thread_list_lock;
+
+/* `memory` has libc.tls_size bytes. Variables of threads are on the heap, so they need none. */
+void *__copy_tls(unsigned char *memory)
 {
+    return memory + -(uintptr_t)memory % _Alignof(struct pthread);
+}
+
+void __reset_tls(void)
+{
+}
+
+static void start_first_thread(void)
+{
+    static struct pthread first;
+    first.self = first.next = first.prev = &first;
+    first.detach_state = DT_JOINABLE;
+    first.locale = &libc.global_locale;
+    first.robust_list.head = &first.robust_list.head;
+    __lions_thread_pointer = (uintptr_t)&first;
+    first.tid = (int)__syscall(SYS_set_tid_address, &__thread_list_lock);
+    libc.can_do_threads = 1;
+    libc.tls_size = sizeof(first) + _Alignof(struct pthread);
+    libc.tls_size += -libc.tls_size % 16; /* A thread's stack ends just below. */
+    __default_stacksize = THREAD_STACK_BYTES;
+}
+
+void __lions_start(long *vector)
+{
+    char **arguments = (char **)vector + 1;
+    char **end = __environ = arguments + vector[0] + 1;
+    while (*end++ != NULL) {
+    }
+    libc.auxv = (size_t *)end;
+    libc.page_size = 4096;
+    __progname = __progname_full = arguments[0];
+    start_first_thread();
     for (hook_t *const *hook = __start_app_constructors; hook < __stop_app_constructors; hook++) {
         (*hook)();
     }
+    exit(main((int)vector[0], arguments, __environ));
 }
 
 void __libc_exit_fini(void)
@@ -26,32 +67,6 @@ void __libc_exit_fini(void)
     for (hook_t *const *hook = __stop_app_destructors; hook > __start_app_destructors;) {
         (*--hook)();
     }
-}
-
-/* In the place of musl's, which would link mmap for a large TLS. Here TLS is on the heap. */
-void __init_tls(size_t *facts)
-{
-    (void)facts;
-    static struct {
-        uintptr_t modules[2];
-        struct pthread thread;
-    } first;
-    libc.tls_size = sizeof(first);
-    libc.tls_align = _Alignof(struct pthread);
-    __default_stacksize = THREAD_STACK_BYTES;
-    __init_tp(__copy_tls((unsigned char *)&first));
-}
-
-int __set_thread_area(void *thread)
-{
-    __lions_thread_pointer = (uintptr_t)thread;
-    return 0;
-}
-
-void __lions_start(long *vector)
-{
-    __libc_start_main(main, (int)vector[0], (char **)vector + 1);
-    __builtin_unreachable();
 }
 
 int *__lions_errno(void)

@@ -61,6 +61,6 @@ def test_a_c_app_links_only_what_it_calls(tmp_path):
     """
     app = c_app(write_files(tmp_path / "app", {"main.c": code}))
     linked = symbols(hosted_variant(sanitize=True), app, tmp_path)
-    assert "posix_write" in linked
+    assert "__lions_call_writev" in linked
     unwanted = ("mp_", "lfs", "f_mount", "mbedtls_ssl", "llhttp", "nfs_")
     assert [name for name in linked if name.startswith(unwanted)] == []

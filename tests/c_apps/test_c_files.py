@@ -81,13 +81,13 @@ def test_the_tree_has_the_apps_folder_shared_folders_and_the_ram_disk(kernel, tm
             puts(getcwd(block, 99));
             show("data/own.txt");
             show("../www/page.txt");
-            CHECK(fopen("/etc/passwd", "r") == NULL && errno == ENOENT);
-            CHECK(stat("/../../etc", &status) < 0 && errno == ENOENT);
+            CHECK(fopen("/etc/fstab", "r") == NULL && errno == ENOENT);
+            CHECK(stat("/../../usr", &status) < 0 && errno == ENOENT);
             CHECK(fopen("new", "w") == NULL && errno == EROFS);
             CHECK(unlink("/www/page.txt") < 0 && errno == EROFS);
             CHECK(access("data", W_OK) < 0 && errno == EROFS);
             CHECK(stat("data/own.txt", &status) == 0 && status.st_size == 3);
-            CHECK(fclose(tmpfile()) == 0 && mkdir("/tmp", 0777) == 0);
+            CHECK(mkdir("/tmp", 0777) == 0 && fclose(tmpfile()) == 0);
             CHECK(rename("/tmp", "/www/tmp") < 0 && errno == EXDEV);
             CHECK(lseek(1, 0, SEEK_CUR) < 0 && errno == ESPIPE);
             CHECK(fstat(1, &status) == 0 && S_ISCHR(status.st_mode));
@@ -100,7 +100,7 @@ def test_the_tree_has_the_apps_folder_shared_folders_and_the_ram_disk(kernel, tm
             while (write(file, block, sizeof(block)) > 0) blocks++;
             CHECK(errno == ENOSPC && blocks > 16 && blocks < 32);
             while (open("main.c", O_RDONLY) >= 0) opened++;
-            CHECK(errno == EMFILE && opened == 64);
+            CHECK(errno == EMFILE && opened == 2048 - 3);
         }
     """
     grants = 'ramdisk = "128KiB"\nshared = { site = "/www" }\n[shared.site]\nsource = "site"'
@@ -237,7 +237,6 @@ def test_an_app_that_makes_no_file_call_links_no_file_system(kernel, tmp_path):
     assert done.returncode == 7
 
 
-@pytest.mark.only_kernel("sel4")
 def test_fopen_serves_an_app_that_has_its_own_calls_beneath(kernel, tmp_path):
     code = """
         #undef read
@@ -262,8 +261,15 @@ def test_fopen_serves_an_app_that_has_its_own_calls_beneath(kernel, tmp_path):
     assert (done.returncode, done.stdout) == (0, b"4000\nclosed\n")
 
 
-def test_a_call_that_would_reach_the_hosts_files_does_not_link(kernel, tmp_path):
-    done = run(kernel, tmp_path, 'int main(void) { return symlink("a", "b"); }')
-    assert done.returncode != 0
-    assert "undefined symbol" in done.stderr
-    assert "symlink" in done.stderr
+def test_no_call_reaches_the_hosts_files(kernel, tmp_path):
+    code = f"""
+        #include <sys/syscall.h>
+        int main(void)
+        {{
+            CHECK(symlink("a", "{tmp_path}/link") < 0);
+            CHECK(syscall(SYS_mkdirat, AT_FDCWD, "{tmp_path}/folder", 0777) < 0 && errno == ENOENT);
+            CHECK(realpath("{tmp_path}", NULL) == NULL && errno == ENOENT);
+        }}
+    """
+    assert run(kernel, tmp_path, PRELUDE + code).returncode == 0
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["app", "system.toml"]
