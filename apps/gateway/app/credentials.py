@@ -20,6 +20,12 @@ def install(chain: bytes) -> None:
     identity.install_certificate(CERTIFICATE, chain, KEY)
 
 
+def private_key() -> str:
+    identity.make_key(KEY)
+    with open(KEY) as file:
+        return file.read()
+
+
 def context() -> ssl.SSLContext | None:
     """None if the card names no authority."""
     if not os.path.exists(AUTHORITY):

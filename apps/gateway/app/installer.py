@@ -18,7 +18,9 @@ routes = Microdot()
 
 
 def _has_password(request: Request) -> bool:
-    salt, _, expected = (settings.INSTALLER_PASSWORD or "").partition(":")
+    if not settings.INSTALLER_PASSWORD:
+        return False
+    salt, _, expected = settings.INSTALLER_PASSWORD.partition(":")
     encoded = request.headers.get("Authorization", "").removeprefix("Basic ")
     password = base64.b64decode(encoded).partition(b":")[2]
     found = hashlib.pbkdf2_hmac("sha256", password, salt.encode(), ITERATIONS)

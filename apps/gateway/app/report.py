@@ -14,10 +14,8 @@ TOKEN_LIFE_S = 300
 
 async def send() -> None:
     now_s = int(time.time())
-    with open(credentials.KEY) as key:
-        token = jwt.encode(
-            {"sub": settings.TOPIC, "exp": now_s + TOKEN_LIFE_S}, key.read(), "ES256"
-        )
+    claims = {"sub": settings.TOPIC, "exp": now_s + TOKEN_LIFE_S}
+    token = jwt.encode(claims, credentials.private_key(), "ES256")
     means = await history.means(now_s, HOURS)
     connector = aiohttp.TCPConnector(ssl=credentials.context() or True)
     headers = {"Authorization": f"Bearer {token}"}
