@@ -65,8 +65,7 @@ static void read_uuid(char *text)
         return;
     }
     for (size_t index = 0; index < sizeof(uuid); index++) {
-        *text++ = "0123456789ABCDEF"[uuid[index] >> 4];
-        *text++ = "0123456789ABCDEF"[uuid[index] & 0xf];
+        write_hexadecimal(text + 2 * index, uuid[index], 2);
     }
 }
 

@@ -23,22 +23,15 @@ static uint64_t read_half(uintptr_t offset)
     return high << 32 | read_register(offset + ID_LOW);
 }
 
-static void write_half(char *text, uint64_t half)
-{
-    for (unsigned digit = 0; digit < DIGITS; digit++) {
-        text[digit] = "0123456789ABCDEF"[half >> 4 * (DIGITS - 1 - digit) & 0xf];
-    }
-}
-
 static void read_serial_number(char text[IDENTITY_SERIAL_BYTES])
 {
     soc_prepare(config->soc);
     uint64_t lower = read_half(0);
     uint64_t upper = config->upper_half != 0 ? read_half(config->upper_half) : 0;
     if (upper != 0) {
-        write_half(text, upper);
-        write_half(text + DIGITS, lower);
+        write_hexadecimal(text, upper, DIGITS);
+        write_hexadecimal(text + DIGITS, lower, DIGITS);
     } else if (lower != 0) {
-        write_half(text, lower);
+        write_hexadecimal(text, lower, DIGITS);
     }
 }

@@ -21,6 +21,13 @@ static uint64_t fingerprint;
 /* The device's part. `text` is all zeros, and its last byte must stay so. */
 static void read_serial_number(char text[IDENTITY_SERIAL_BYTES]);
 
+static inline void write_hexadecimal(char *text, uint64_t number, unsigned digits)
+{
+    for (; digits > 0; number >>= 4) {
+        text[--digits] = "0123456789ABCDEF"[number & 0xf];
+    }
+}
+
 /* FNV-1a, folded. It only spreads numbers out: a serial number is no secret. */
 static uint64_t fingerprint_of(const char *text)
 {
