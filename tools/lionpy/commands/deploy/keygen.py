@@ -7,6 +7,7 @@ import unicodedata
 from pathlib import Path
 
 from lionpy.commands.deploy.keys import make_key
+from lionpy.commands.free_partition import free_partition, partitions_of_apps
 from lionpy.messages import UserError, say
 from lionpy.system.key_files import public_text
 from lionpy.system.model import System
@@ -39,15 +40,13 @@ def _system_before(toml: TomlFile) -> System:
 
 def _free_disk(system: System) -> str:
     """A line that keeps the updater off the apps' blocks."""
-    taken = [disk for app in system.apps for disk in app.settings.disk]
-    for device in (n for n in range(1, 5) if f"block{n}" in system.board.devices):
-        partitions = [disk.partition for disk in taken if disk.device == device]
-        if not partitions:
-            return f"disk = {{ device = {device} }}\n" if device > 1 else ""
-        if all(isinstance(each, int) for each in partitions):
-            free = min(set(range(1, len(partitions) + 2)) - set(partitions))
-            return f"disk = {{ device = {device}, partition = {free} }}\n"
-    raise UserError("updates need a partition; give each app's disk a partition by number")
+    taken = partitions_of_apps(system)
+    if not (free := free_partition(system, taken)):
+        raise UserError("updates need a partition; give each app's disk a partition by number")
+    device, partition = free
+    if any(each == device for each, _ in taken):
+        return f"disk = {{ device = {device}, partition = {partition} }}\n"
+    return f"disk = {{ device = {device} }}\n" if device > 1 else ""
 
 
 def _with_lines(text: str, lines: str) -> str:

@@ -10,6 +10,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from lionpy.commands.deploy.keys import point_of
+from lionpy.commands.free_partition import free_partition, partitions_of_apps
 from lionpy.commands.operate.keys import key_place, load_operator_key, make_operator_key
 from lionpy.messages import UserError, say
 from lionpy.system.key_files import public_text
@@ -53,14 +54,11 @@ def _with_updates_in_a_partition(text: str, system: System) -> str:
 
 def _free_disk(system: System, *, updates_have_moved: bool) -> str:
     """A line that keeps the board's key off the blocks of all others, or none if none can."""
-    taken = [(disk.device, disk.partition) for app in system.apps for disk in app.settings.disk]
+    taken = partitions_of_apps(system)
     if updates := system.updates:
         taken.append((updates.disk.device, 1 if updates_have_moved else updates.disk.partition))
-    for device in (number for number in range(1, 5) if f"block{number}" in system.board.devices):
-        partitions = {partition for number, partition in taken if number == device}
-        if all(isinstance(each, int) for each in partitions):
-            free = next(number for number in itertools.count(1) if number not in partitions)
-            return f"disk = {{ device = {device}, partition = {free} }}\n"
+    if free := free_partition(system, taken):
+        return f"disk = {{ device = {free[0]}, partition = {free[1]} }}\n"
     say("no partition is free for the board's own key, so it will have a new one at each boot;")
     say("to mend that, number the partitions of all disks, and give [operator] a `disk` too")
     return ""
