@@ -1,17 +1,15 @@
 """Follows the guide to production, in a network of its own so that its ports are free."""
 
 import contextlib
-import os
 import re
 import shlex
 import subprocess
 import time
-from pathlib import Path
 
 import pytest
 
-from tests.support.harness import LIONPY, PATIENCE_S, Run, Stream, write_files
-from tests.support.manual import examples, exchanges
+from tests.support.harness import PATIENCE_S, Run, Stream, write_files
+from tests.support.manual import examples, exchanges, readers_environment
 
 pytestmark = [pytest.mark.long, pytest.mark.only_kernel("sel4")]
 
@@ -21,15 +19,7 @@ ONLY_LOOK = ("curl", "lionpy status", "lionpy logs")  # so a reader repeats them
 class Reader:
     def __init__(self, folder, namespace, running):
         self.namespace, self.running = namespace, running
-        self.place = {
-            "cwd": folder,
-            "env": os.environ
-            | {
-                "PATH": f"{Path(LIONPY).parent}:{os.environ['PATH']}",
-                "XDG_CONFIG_HOME": str(folder / "config"),
-                "no_proxy": "*",
-            },
-        }
+        self.place = {"cwd": folder, "env": readers_environment(folder)}
 
     def console(self, example):
         for command, shown in exchanges(example.text, r"\$"):

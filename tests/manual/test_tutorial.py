@@ -1,16 +1,14 @@
 """Follows the tutorial to the letter, in a network of its own so that its ports are free."""
 
 import contextlib
-import os
 import re
 import shlex
 import subprocess
-from pathlib import Path
 
 import pytest
 
-from tests.support.harness import LIONPY, PATIENCE_S, Run, write_files
-from tests.support.manual import examples, exchanges
+from tests.support.harness import PATIENCE_S, Run, write_files
+from tests.support.manual import examples, exchanges, readers_environment
 
 pytestmark = pytest.mark.long
 
@@ -21,12 +19,8 @@ class Reader:
     def __init__(self, folder, kernel, namespace):
         self.folder, self.kernel, self.namespace = folder, kernel, namespace
         self.boards = contextlib.ExitStack()
-        self.environment = os.environ | {
-            "PATH": f"{Path(LIONPY).parent}:{os.environ['PATH']}",
-            "XDG_CONFIG_HOME": str(folder / "config"),
-            "PYTEST_ADDOPTS": shlex.quote(f"--lionpy-options={shlex.join(kernel)}"),
-            "no_proxy": "*",
-        }
+        options = shlex.quote(f"--lionpy-options={shlex.join(kernel)}")
+        self.environment = readers_environment(folder) | {"PYTEST_ADDOPTS": options}
 
     def shell(self, command):
         if command.startswith("lionpy deploy") and "--board" in self.kernel:

@@ -1,9 +1,11 @@
 """Reads the manual's pages, and the examples in them."""
 
+import os
 import re
+from pathlib import Path
 from typing import NamedTuple
 
-from tests.support.harness import ROOT
+from tests.support.harness import LIONPY, ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*/*.md"))]
 FENCED = re.compile(r"^```(\w*) ?([^\n]*)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
@@ -26,3 +28,12 @@ def files_of(page):
 def exchanges(text, prompt):
     """Each line that was typed at the prompt, with what is shown after it."""
     return re.findall(rf"^{prompt} (.*)\n((?:(?!{prompt} ).*\n)*)", text, re.MULTILINE)
+
+
+def readers_environment(folder):
+    """Someone who follows a page has the command on their path, and no keys yet."""
+    return os.environ | {
+        "PATH": f"{Path(LIONPY).parent}:{os.environ['PATH']}",
+        "XDG_CONFIG_HOME": str(folder / "config"),
+        "no_proxy": "*",
+    }
