@@ -1,10 +1,9 @@
-"""The file calls of an app in C, against the same program on Linux."""
+"""The files of an app in C. tests/linux/test_calls.py compares the calls with Linux's."""
 
 import shutil
 
 import pytest
 
-from tests.support.c_files import file_calls_app, on_linux
 from tests.support.harness import Run, lionpy, write_files
 from tests.support.images import MIB, blank, check_and_read, make_image
 
@@ -22,25 +21,6 @@ PRELUDE = r"""
 def run(kernel, folder, code, *options, grants="", files=None):
     write_files(folder, {"system.toml": C_APP + grants, "app/main.c": code, **(files or {})})
     return lionpy("run", folder, *kernel, *options)
-
-
-@pytest.fixture(scope="module")
-def linux(compile_c, tmp_path_factory):
-    return on_linux(compile_c, tmp_path_factory.mktemp("linux"))
-
-
-@pytest.mark.parametrize(
-    "kind", [pytest.param("fat16", marks=pytest.mark.quick_on_both), "exfat", "littlefs"]
-)
-def test_the_calls_on_a_disk_do_as_on_linux(kernel, tmp_path, linux, kind):
-    disk = make_image(tmp_path / "disk.img", kind)
-    code, grants = file_calls_app("/data"), 'disk = { mount = "/data" }'
-    done = run(kernel, tmp_path, code, "--disk", disk, grants=grants)
-    assert done.stdout.decode() == linux.printed
-    assert done.returncode == 0
-    found = check_and_read(disk, kind)
-    assert {name: found[name] for name in linux.files} == linux.files
-    assert kind == "exfat" or found == linux.files  # Its reader also digs up removed files.
 
 
 def test_what_was_synced_outlasts_a_power_cut(kernel, tmp_path):

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.c_files import file_calls_app, files_in, on_linux
 from tests.support.harness import Run, curl, write_files
 from tests.support.images import ERRNO_OF
 from tests.support.nfs_server import Server
@@ -61,24 +60,6 @@ def test_files_go_both_ways(board, server):
     )
     assert (server.export / "d/copy").read_bytes() == data + b"more"
     assert (server.export / "short").read_bytes() == b"x"
-
-
-def test_the_file_calls_of_an_app_in_c_do_as_on_linux(kernel, server, url, compile_c, tmp_path):
-    (tmp_path / "linux").mkdir()
-    linux = on_linux(compile_c, tmp_path / "linux")
-    folder = Path(tempfile.mkdtemp(dir=server.export))
-    folder.chmod(0o777)
-    system = f"""
-        [apps.a]
-        source = "."
-        language = "c"
-        network = true
-        nfs = {{ url = "{url}", mount = "/nfs" }}
-    """
-    files = {"system.toml": system, "main.c": file_calls_app(f"/nfs/{folder.name}")}
-    with Run("run", write_files(tmp_path / "app", files), *kernel, prefix=server.prefix) as run:
-        assert run.console.text_at_end() == linux.printed
-    assert files_in(folder) == linux.files
 
 
 def test_a_module_is_imported_and_read_in_few_calls(board, server):
