@@ -11,6 +11,7 @@
 #define HIDDEN_MAX 64
 #define FIRST_TABLE_COUNT 16
 #define CHANGEABLE_FLAGS (O_APPEND | O_NONBLOCK | O_ASYNC)
+#define CLOSE_RANGE_UNSHARE 2
 #define CLOSE_RANGE_CLOEXEC 4
 
 typedef struct {
@@ -124,7 +125,7 @@ static bool make_room_for(unsigned number)
     return larger != NULL;
 }
 
-int descriptor_add(file_t *file, int lowest, bool closes_on_exec)
+int descriptor_first_free(int lowest)
 {
     while (descriptor_at((int)lowest_free) != NULL) {
         lowest_free++;
@@ -133,8 +134,14 @@ int descriptor_add(file_t *file, int lowest, bool closes_on_exec)
     while (descriptor_at(number) != NULL) {
         number++;
     }
-    if ((unsigned)number >= descriptors_limit || !make_room_for(number)) {
-        return (unsigned)number >= descriptors_limit ? -EMFILE : -ENOMEM;
+    return (unsigned)number < descriptors_limit ? number : -EMFILE;
+}
+
+int descriptor_add(file_t *file, int lowest, bool closes_on_exec)
+{
+    int number = descriptor_first_free(lowest);
+    if (number < 0 || !make_room_for(number)) {
+        return number < 0 ? number : -ENOMEM;
     }
     file->references++;
     entries[number] = (entry_t){file, closes_on_exec};
@@ -167,6 +174,9 @@ SYSTEM_CALL(close, descriptor_close, 1)
 
 static long sys_close_range(unsigned first, unsigned last, unsigned flags)
 {
+    if (first > last || (flags & ~(CLOSE_RANGE_UNSHARE | CLOSE_RANGE_CLOEXEC))) {
+        return -EINVAL;
+    }
     for (unsigned number = first; number <= last && number < entry_count; number++) {
         if (flags & CLOSE_RANGE_CLOEXEC) {
             entries[number].closes_on_exec = true;
@@ -174,7 +184,7 @@ static long sys_close_range(unsigned first, unsigned last, unsigned flags)
             descriptor_close((int)number);
         }
     }
-    return first > last ? -EINVAL : 0;
+    return 0;
 }
 SYSTEM_CALL(close_range, sys_close_range, 3)
 

@@ -69,6 +69,9 @@ unsigned file_readiness(file_t *file);
  */
 int descriptor_open(void *file, int flags);
 
+/* The number that would be given next, from `lowest` up, or -EMFILE. */
+int descriptor_first_free(int lowest);
+
 /* A further number for the file, from `lowest` up. */
 int descriptor_add(file_t *file, int lowest, bool closes_on_exec);
 

@@ -82,7 +82,8 @@ static void hear(watcher_t *watcher, unsigned events)
     if (events == POLLNVAL) {
         forget(interest);
     } else if (events & interest->wanted) {
-        interest->seen &= ~events;
+        /* As on Linux, something new to read has all that is ready reported again. */
+        interest->seen = events & POLLIN ? 0 : interest->seen & ~events;
         propose(interest);
         file_tell_watchers(&interest->epoll->file, POLLIN);
     }

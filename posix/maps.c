@@ -108,9 +108,24 @@ static int check_range(const uint8_t *start, size_t bytes)
     return pages_hold(start, bytes) && pages_taken_bytes(start, bytes) < bytes ? -ENOMEM : 0;
 }
 
-static long sys_mremap(uint8_t *start, size_t old_bytes, size_t bytes, int flags)
+static long move_to(uint8_t *start, size_t old_bytes, map_t target)
 {
-    if (!is_aligned(start) || bytes == 0 || old_bytes == 0 || (flags & ~MREMAP_MAYMOVE)) {
+    int result = shared_maps_touch(start, old_bytes) ? -ENOMEM : find_room(&target);
+    if (result < 0) {
+        return result;
+    }
+    size_t kept_bytes = MIN(old_bytes, target.bytes);
+    memcpy(target.start, start, kept_bytes);
+    memset(target.start + kept_bytes, 0, target.bytes - kept_bytes);
+    pages_mark(start, old_bytes, false);
+    return (long)target.start;
+}
+
+static long sys_mremap(uint8_t *start, size_t old_bytes, size_t bytes, int flags, uint8_t *wanted)
+{
+    bool is_fixed = flags == (MREMAP_MAYMOVE | MREMAP_FIXED);
+    if (!is_aligned(start) || bytes == 0 || old_bytes == 0 ||
+        ((flags & ~MREMAP_MAYMOVE) && !is_fixed)) {
         return -EINVAL;
     }
     if (check_range(start, old_bytes) < 0 || !pages_hold(start, pages_round_up(old_bytes))) {
@@ -118,26 +133,27 @@ static long sys_mremap(uint8_t *start, size_t old_bytes, size_t bytes, int flags
     }
     old_bytes = pages_round_up(old_bytes);
     bytes = pages_round_up(MIN(bytes, BYTES_MAX));
+    if (is_fixed) {
+        bool overlaps = wanted < start + old_bytes && (uintptr_t)start < (uintptr_t)wanted + bytes;
+        return overlaps ? -EINVAL
+                        : move_to(start, old_bytes, (map_t){wanted, bytes, .flags = MAP_FIXED});
+    }
     if (bytes <= old_bytes) {
         sys_munmap(start + bytes, old_bytes - bytes);
         return (long)start;
     }
-    uint8_t *moved = start;
     if (shared_maps_touch(start, old_bytes)) {
         return -ENOMEM;
     }
-    if (pages_hold(start, bytes) && pages_taken_bytes(start, bytes) == old_bytes) {
-        pages_mark(start, bytes, true);
-    } else if ((flags & MREMAP_MAYMOVE) && (moved = pages_take(bytes)) != NULL) {
-        memcpy(moved, start, old_bytes);
-        pages_mark(start, old_bytes, false);
-    } else {
-        return -ENOMEM;
+    if (!pages_hold(start, bytes) || pages_taken_bytes(start, bytes) > old_bytes) {
+        return flags & MREMAP_MAYMOVE ? move_to(start, old_bytes, (map_t){.bytes = bytes})
+                                      : -ENOMEM;
     }
-    memset(moved + old_bytes, 0, bytes - old_bytes);
-    return (long)moved;
+    pages_mark(start, bytes, true);
+    memset(start + old_bytes, 0, bytes - old_bytes);
+    return (long)start;
 }
-SYSTEM_CALL(mremap, sys_mremap, 4)
+SYSTEM_CALL(mremap, sys_mremap, 5)
 
 /* No right can be taken away, and none is given that the build did not give. */
 static long sys_mprotect(uint8_t *start, size_t bytes, int protection)
@@ -154,7 +170,8 @@ SYSTEM_CALL(mprotect, sys_mprotect, 3)
  */
 static long sys_madvise(uint8_t *start, size_t bytes, int advice)
 {
-    int result = advice == MADV_FREE ? -EINVAL : check_range(start, bytes);
+    bool is_known = advice >= MADV_NORMAL && advice <= MADV_PAGEOUT && advice != MADV_FREE;
+    int result = is_known ? check_range(start, bytes) : -EINVAL;
     bytes = pages_round_up(bytes);
     if (result == 0 && advice == MADV_DONTNEED && pages_hold(start, bytes) &&
         !shared_maps_touch(start, bytes)) {
@@ -164,12 +181,14 @@ static long sys_madvise(uint8_t *start, size_t bytes, int advice)
 }
 SYSTEM_CALL(madvise, sys_madvise, 3)
 
-static long sys_msync(uint8_t *start, size_t bytes)
+static long sys_msync(uint8_t *start, size_t bytes, int flags)
 {
-    int result = check_range(start, bytes);
+    int how = flags & ~MS_INVALIDATE;
+    int result =
+        how == 0 || how == MS_SYNC || how == MS_ASYNC ? check_range(start, bytes) : -EINVAL;
     return result < 0 ? result : shared_maps_write_back(start, pages_round_up(bytes), false);
 }
-SYSTEM_CALL(msync, sys_msync, 2)
+SYSTEM_CALL(msync, sys_msync, 3)
 
 /* Nothing is ever paged out. */
 SYSTEM_CALL(mlock, call_succeeds, 0)

@@ -11,6 +11,8 @@
 #define IGNORED_BY_DEFAULT                                                                         \
     (SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGWINCH) | SIGNAL_BIT(SIGCONT) |       \
      SIGNAL_BIT(SIGSTOP) | SIGNAL_BIT(SIGTSTP) | SIGNAL_BIT(SIGTTIN) | SIGNAL_BIT(SIGTTOU))
+#define FIRST_REAL_TIME 32 /* From here on, one that is pending does not swallow the next. */
+#define CAUSES_MAX 64
 #define HANDLER_DEFAULT 0
 #define HANDLER_IGNORE 1
 
@@ -28,10 +30,52 @@ uint64_t signals_pending;
 
 /* A service starts so under systemd too, and an app in C has always had EPIPE and no signal. */
 static action_t actions[SIGNALS_MAX + 1] = {[SIGPIPE] = {.handler = HANDLER_IGNORE}};
-static struct {
+
+typedef struct {
+    int receiver; /* a thread's id, or 0 for any */
+    int number;
     int code;
     union sigval value;
-} causes[SIGNALS_MAX + 1];
+} cause_t;
+
+/* Of the pending signals, oldest first. As on Linux, one that finds no room loses only its cause.
+ */
+static cause_t causes[CAUSES_MAX];
+static size_t cause_count;
+
+static size_t find_cause(int receiver, int number)
+{
+    size_t index = 0;
+    while (index < cause_count &&
+           (causes[index].receiver != receiver || causes[index].number != number)) {
+        index++;
+    }
+    return index;
+}
+
+/* Drops those of a signal, if `number` is not 0, and those for threads that have ended. */
+static void drop_causes(int number)
+{
+    size_t kept = 0;
+    for (size_t index = 0; index < cause_count; index++) {
+        const cause_t *cause = &causes[index];
+        if (cause->number != number && (cause->receiver == 0 || thread_find(cause->receiver))) {
+            causes[kept++] = *cause;
+        }
+    }
+    cause_count = kept;
+}
+
+bool signal_of_timer_is_pending(int number, union sigval value)
+{
+    for (const cause_t *cause = causes; cause < causes + cause_count; cause++) {
+        if (cause->number == number && cause->code == SI_TIMER &&
+            cause->value.sival_ptr == value.sival_ptr) {
+            return true;
+        }
+    }
+    return false;
+}
 
 static bool is_ignored(int number)
 {
@@ -43,12 +87,17 @@ static bool is_ignored(int number)
 void signal_send(thread_t *thread, int number, int code, union sigval value)
 {
     uint64_t blocked = (thread != NULL ? thread : thread_running)->blocked;
-    if (!is_ignored(number) || (blocked & SIGNAL_BIT(number))) {
-        *(thread != NULL ? &thread->pending : &signals_pending) |= SIGNAL_BIT(number);
-        causes[number].code = code;
-        causes[number].value = value;
-        threads_rouse();
+    uint64_t *pending = thread != NULL ? &thread->pending : &signals_pending;
+    if ((is_ignored(number) && !(blocked & SIGNAL_BIT(number))) ||
+        (number < FIRST_REAL_TIME && (*pending & SIGNAL_BIT(number)))) {
+        return;
     }
+    drop_causes(0);
+    if (cause_count < CAUSES_MAX) {
+        causes[cause_count++] = (cause_t){thread != NULL ? thread->id : 0, number, code, value};
+    }
+    *pending |= SIGNAL_BIT(number);
+    threads_rouse();
 }
 
 int signal_take(uint64_t set, siginfo_t *info)
@@ -58,11 +107,18 @@ int signal_take(uint64_t set, siginfo_t *info)
         return 0;
     }
     int number = __builtin_ctzll(*from & set) + 1;
-    *from &= ~SIGNAL_BIT(number);
+    int receiver = from == &signals_pending ? 0 : thread_running->id;
+    size_t index = find_cause(receiver, number);
     memset(info, 0, sizeof(*info));
     info->si_signo = number;
-    info->si_code = causes[number].code;
-    info->si_value = causes[number].value;
+    if (index < cause_count) {
+        info->si_code = causes[index].code;
+        info->si_value = causes[index].value;
+        memmove(&causes[index], &causes[index + 1], (--cause_count - index) * sizeof(cause_t));
+    }
+    if (find_cause(receiver, number) == cause_count) {
+        *from &= ~SIGNAL_BIT(number);
+    }
     if (info->si_code != SI_TIMER) {
         info->si_pid = POSIX_ID;
         info->si_uid = POSIX_ID;
@@ -82,10 +138,17 @@ static _Noreturn void end_by(int number)
     pd_exit(SIGNALLED_STATUS + number);
 }
 
-/* Apart, because the context is large. Returns the signals to block when the handler is over. */
-__attribute__((noinline)) static uint64_t run_handler(siginfo_t *info, uint64_t blocked_after,
-                                                      bool restarts)
+typedef struct {
+    siginfo_t *info;
+    uint64_t blocked_after; /* when the handler is over, which may change it */
+    bool restarts;
+} delivery_t;
+
+/* Apart, because the context is large. */
+__attribute__((noinline)) static void run_handler(void *argument)
 {
+    delivery_t *delivery = argument;
+    siginfo_t *info = delivery->info;
     action_t *action = &actions[info->si_signo];
     signal_handler_t *handler = (signal_handler_t *)action->handler;
     bool takes_info = action->flags & SA_SIGINFO;
@@ -95,16 +158,15 @@ __attribute__((noinline)) static uint64_t run_handler(siginfo_t *info, uint64_t 
         action->handler = HANDLER_DEFAULT;
     }
     ucontext_t context = {0};
-    memcpy(&context.uc_sigmask, &blocked_after, sizeof(blocked_after));
+    memcpy(&context.uc_sigmask, &delivery->blocked_after, sizeof(delivery->blocked_after));
     if (gate_run_handler != NULL) {
-        gate_run_handler(handler, info, &context, restarts);
+        gate_run_handler(handler, info, &context, delivery->restarts);
     } else if (takes_info) {
         handler(info->si_signo, info, &context);
     } else {
         ((void (*)(int))(uintptr_t)handler)(info->si_signo);
     }
-    memcpy(&blocked_after, &context.uc_sigmask, sizeof(blocked_after));
-    return blocked_after & ~UNBLOCKABLE;
+    memcpy(&delivery->blocked_after, &context.uc_sigmask, sizeof(delivery->blocked_after));
 }
 
 bool signals_deliver(bool has_interrupted)
@@ -121,7 +183,13 @@ bool signals_deliver(bool has_interrupted)
                 end_by(number);
             }
             restarts = restarts && (actions[number].flags & SA_RESTART);
-            blocked_after = run_handler(&info, blocked_after, has_interrupted && restarts);
+            delivery_t delivery = {&info, blocked_after, has_interrupted && restarts};
+            if ((actions[number].flags & SA_ONSTACK) && signal_stack_run != NULL) {
+                signal_stack_run(run_handler, &delivery);
+            } else {
+                run_handler(&delivery);
+            }
+            blocked_after = delivery.blocked_after & ~UNBLOCKABLE;
         }
         self->blocked = blocked_after;
     } while (signals_are_due());
@@ -141,6 +209,7 @@ int signals_mask_for_call(const uint64_t *set, size_t set_bytes)
 
 static void forget_pending(int number)
 {
+    drop_causes(number);
     signals_pending &= ~SIGNAL_BIT(number);
     thread_t *thread = thread_running;
     do {
@@ -194,21 +263,6 @@ static long sys_rt_sigpending(uint64_t *set)
 }
 SYSTEM_CALL(rt_sigpending, sys_rt_sigpending, 1)
 
-/* It is only kept. Such a stack is for faults, and those go to the supervisor. */
-static long sys_sigaltstack(const stack_t *wanted, stack_t *old)
-{
-    static stack_t kept = {.ss_flags = SS_DISABLE};
-    stack_t before = kept;
-    if (wanted != NULL) {
-        kept = *wanted;
-    }
-    if (old != NULL) {
-        *old = before;
-    }
-    return 0;
-}
-SYSTEM_CALL(sigaltstack, sys_sigaltstack, 2)
-
 static long send_if_found(bool is_found, thread_t *thread, int number, int code, union sigval value)
 {
     if (!is_found || number < 0 || number > SIGNALS_MAX) {
@@ -242,6 +296,9 @@ SYSTEM_CALL(tgkill, sys_tgkill, 3)
 
 static long sys_rt_sigqueueinfo(int process, int number, const siginfo_t *info)
 {
+    if (number >= FIRST_REAL_TIME && cause_count == CAUSES_MAX) {
+        return -EAGAIN;
+    }
     return send_if_found(process == POSIX_ID, NULL, number, info->si_code, info->si_value);
 }
 SYSTEM_CALL(rt_sigqueueinfo, sys_rt_sigqueueinfo, 3)

@@ -21,6 +21,9 @@ static inline bool signals_are_due(void)
 /* To one thread, or with NULL to any. It never waits. `code` is such as SI_USER. */
 void signal_send(thread_t *thread, int number, int code, union sigval value);
 
+/* Whether the signal that a timer sent with this value has yet to be taken. */
+bool signal_of_timer_is_pending(int number, union sigval value);
+
 /* Takes the lowest pending signal of the set, and returns its number or 0. */
 int signal_take(uint64_t set, siginfo_t *info);
 
@@ -29,6 +32,12 @@ bool signals_deliver(bool has_interrupted);
 
 /* Blocks these in the place of the usual ones, until the call ends. `set` may be NULL. */
 int signals_mask_for_call(const uint64_t *set, size_t set_bytes);
+
+/*
+ * Calls `run` on the thread's stack for signals, if it has one and is not there already. Only a
+ * program that calls sigaltstack has this; elsewhere it is NULL.
+ */
+__attribute__((weak)) void signal_stack_run(void (*run)(void *), void *argument);
 
 typedef void signal_handler_t(int number, siginfo_t *info, void *context);
 

@@ -1,5 +1,6 @@
 #include "posix/threads.h"
 
+#include <fenv.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -59,6 +60,10 @@ static void bury_ended(void)
 static void switch_to(thread_t *next)
 {
     uintptr_t own_pointer = __lions_thread_pointer;
+    thread_running->rounding = fegetround();
+    if (next->rounding != thread_running->rounding) {
+        fesetround(next->rounding);
+    }
     thread_running = next;
     events_switch_to(next->coroutine);
     __lions_thread_pointer = own_pointer;
@@ -223,6 +228,7 @@ int __lions_start_thread(const thread_plan_t *plan)
     } while (thread_find(last_id) != NULL);
     *thread = (thread_t){thread_running, last_id, .plan = *plan};
     thread->blocked = thread_running->blocked;
+    thread->rounding = fegetround();
     memcpy(thread->name, thread_running->name, sizeof(thread->name));
     region_t stack = plan->stack != NULL ? (region_t){plan->stack, plan->stack_bytes}
                                          : (region_t){thread->first_stack, first_bytes};

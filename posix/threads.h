@@ -26,6 +26,8 @@ typedef struct thread {
     uint64_t blocked, pending; /* signals, with a bit for each from 1 */
     uint64_t blocked_before_call;
     bool has_mask_for_call;
+    region_t signal_stack;
+    int rounding;    /* as fegetround() has it, while the thread is not running */
     void *registers; /* of a program for Linux, at its present call */
     char name[THREAD_NAME_BYTES];
     _Alignas(16) uint8_t first_stack[]; /* for a thread whose plan has none */

@@ -28,8 +28,9 @@ static void ring(signal_timer_t *timer, uint64_t count)
 {
     const notice_t *notice = &timer->notice;
     thread_t *thread = notice->method == SIGEV_THREAD_ID ? thread_find(notice->thread) : NULL;
-    timer->overruns = (int)MIN(count - 1, INT32_MAX);
-    if (notice->method == SIGEV_SIGNAL || thread != NULL) {
+    bool is_pending = signal_of_timer_is_pending(notice->signal, notice->value);
+    timer->overruns = (int)MIN(is_pending ? timer->overruns + count : count - 1, INT32_MAX);
+    if (!is_pending && (notice->method == SIGEV_SIGNAL || thread != NULL)) {
         signal_send(thread, notice->signal, timer == &timers[ALARM] ? SI_KERNEL : SI_TIMER,
                     notice->value);
     }

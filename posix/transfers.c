@@ -44,14 +44,33 @@ static void advance(transfer_t *transfer, size_t bytes)
     transfer->bytes -= bytes;
 }
 
+/* A peek takes nothing, so each try starts afresh. */
+static ssize_t peek_at_all(file_t *file, transfer_t *transfer, patience_t *patience)
+{
+    for (;;) {
+        ssize_t count = file->kind->read(file, transfer);
+        bool is_short = count > 0 && (size_t)count < transfer->bytes;
+        if (count != -EAGAIN && (!is_short || (file_readiness(file) & POLLRDHUP))) {
+            return count;
+        }
+        int result = file_wait(file, patience);
+        if (result < 0) {
+            return count > 0 ? count : result;
+        }
+    }
+}
+
 ssize_t file_read(file_t *file, transfer_t *transfer)
 {
     ssize_t result = check_access(file, transfer, O_WRONLY);
     if (result < 0) {
         return result;
     }
-    bool wants_all = (transfer->flags & (MSG_WAITALL | MSG_PEEK)) == MSG_WAITALL;
+    bool wants_all = (transfer->flags & MSG_WAITALL) && !file->keeps_messages;
     patience_t patience = {transfer->flags, file->read_timeout_ns, 0};
+    if (wants_all && (transfer->flags & MSG_PEEK)) {
+        return peek_at_all(file, transfer, &patience);
+    }
     for (ssize_t done = 0;;) {
         result = file->kind->read(file, transfer);
         if (result == -EAGAIN && (result = file_wait(file, &patience)) == 0) {
@@ -61,7 +80,7 @@ ssize_t file_read(file_t *file, transfer_t *transfer)
             return done > 0 ? done : result;
         }
         done += result;
-        if (!wants_all || file->keeps_messages || (size_t)result == transfer->bytes) {
+        if (!wants_all || (size_t)result == transfer->bytes) {
             return done;
         }
         advance(transfer, result);

@@ -1,21 +1,25 @@
 /* An open folder. It is read whole when its first entry is asked for. */
 #include <dirent.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "posix/files/regular.h"
+#include "posix/files/removed.h"
 #include "posix/files/special.h"
 #include "posix/files/status.h"
 
 #define DOTS 2 /* "." and "..", which no listing holds */
 
-typedef struct {
+typedef struct folder {
     file_t file;
+    struct folder *next_open;
     listing_t listing;
     const listed_t *next; /* the entry at `position`, after the dots */
     off_t position;
-    char path[];
+    char path[sizeof(((path_t *)NULL)->text)];
 } folder_t;
+
+static folder_t *first_open;
 
 static ssize_t refuse_to_read(file_t *file, transfer_t *transfer)
 {
@@ -45,7 +49,13 @@ static int describe(file_t *file, struct stat *status)
 
 static int close_folder(file_t *file)
 {
-    listing_free(&((folder_t *)file)->listing);
+    folder_t *folder = (folder_t *)file;
+    folder_t **link = &first_open;
+    while (*link != folder) {
+        link = &(*link)->next_open;
+    }
+    *link = folder->next_open;
+    listing_free(&folder->listing);
     return 0;
 }
 
@@ -59,12 +69,34 @@ static const file_kind_t folder_kind = {
 
 int folder_open(const path_t *path, int flags)
 {
-    size_t path_bytes = strlen(path->text) + 1;
-    folder_t *folder = file_create(&folder_kind, sizeof(folder_t) + path_bytes);
+    folder_t *folder = file_create(&folder_kind, sizeof(folder_t));
     if (folder != NULL) {
-        memcpy(folder->path, path->text, path_bytes);
+        memcpy(folder->path, path->text, strlen(path->text) + 1);
+        folder->next_open = first_open;
+        first_open = folder;
     }
     return descriptor_open(folder, flags);
+}
+
+/* False if the rename did not move it, or made its path too long. */
+static bool follow(const char *path, const char *from, const char *to, path_t *moved)
+{
+    const char *rest = path_after(path, from);
+    return rest != NULL && (size_t)snprintf(moved->text, sizeof(moved->text), "%s%s", to, rest) <
+                               sizeof(moved->text);
+}
+
+void folders_follow_rename(const char *from, const char *to)
+{
+    path_t moved;
+    for (folder_t *folder = first_open; folder != NULL; folder = folder->next_open) {
+        if (follow(folder->path, from, to, &moved)) {
+            memcpy(folder->path, moved.text, strlen(moved.text) + 1);
+        }
+    }
+    if (follow(tree_current_folder(), from, to, &moved)) {
+        tree_change_folder(moved.text);
+    }
 }
 
 const char *folder_path(const file_t *file)
@@ -126,7 +158,7 @@ static long sys_getdents64(int number, uint8_t *records, unsigned room)
         };
         memcpy(records + used, &head, offsetof(struct dirent, d_name));
         memcpy(records + used + offsetof(struct dirent, d_name), name, name_bytes);
-        used += regular_is_hidden(name) ? 0 : bytes;
+        used += removed_is_hidden(name) ? 0 : bytes;
         folder->next = listed != NULL ? listed->next : folder->next;
     }
     return (long)used;

@@ -1,8 +1,8 @@
-/* The calls that open, make, move or remove what a path names. */
-#include <stdio.h>
+/* The calls that open, make or remove what a path names. */
 #include <string.h>
 
 #include "posix/files/regular.h"
+#include "posix/files/removed.h"
 #include "posix/files/special.h"
 #include "posix/files/status.h"
 
@@ -55,6 +55,9 @@ static long sys_mkdirat(int folder, const char *given)
     if (result < 0) {
         return result;
     }
+    if (path.final_dots > 0) {
+        return (result = path_status(&path, &status)) < 0 ? result : -EEXIST;
+    }
     result = tree_make_folder(path.text);
     if (result == -ENOENT && path_make_usual_folder(&path)) {
         result = tree_make_folder(path.text);
@@ -66,6 +69,12 @@ static long sys_mkdirat(int folder, const char *given)
 }
 SYSTEM_CALL(mkdirat, sys_mkdirat, 2)
 
+static ssize_t run_unlink(const tree_place_t *place, void *unused)
+{
+    (void)unused;
+    return removed_unlink(place->volume, place->inner);
+}
+
 static long sys_unlinkat(int folder, const char *given, int flags)
 {
     path_t path;
@@ -75,50 +84,17 @@ static long sys_unlinkat(int folder, const char *given, int flags)
         return result;
     }
     if (flags & AT_REMOVEDIR) {
-        const char *slash = strrchr(given, '/');
-        bool is_dot = strcmp(slash != NULL ? slash + 1 : given, ".") == 0;
-        return is_dot ? -EINVAL : path_explain(&path, tree_remove(path.text, true));
+        result = path.final_dots == 1 ? -EINVAL : -ENOTEMPTY;
+        return path.final_dots > 0 ? result : path_explain(&path, tree_remove(path.text, true));
     }
     if (path.must_be_folder) {
         struct stat status;
         result = path_status(&path, &status);
         return result < 0 ? result : -EISDIR;
     }
-    return path_explain(&path, regular_remove(&path));
+    return path_explain(&path, tree_call(path.text, run_unlink, NULL));
 }
 SYSTEM_CALL(unlinkat, sys_unlinkat, 3)
-
-static long sys_renameat2(int from_folder, const char *from_given, int to_folder,
-                          const char *to_given, unsigned flags)
-{
-    path_t from;
-    path_t to;
-    struct stat status;
-    int result = flags & ~RENAME_NOREPLACE ? -EINVAL : 0;
-    if (result < 0 || (result = path_at(from_folder, from_given, AT_SYMLINK_NOFOLLOW, &from)) < 0 ||
-        (result = path_at(to_folder, to_given, AT_SYMLINK_NOFOLLOW, &to)) < 0) {
-        return result;
-    }
-    from.must_be_folder |= to.must_be_folder;
-    if (from.must_be_folder && (result = path_status(&from, &status)) < 0) {
-        return result;
-    }
-    if ((flags & RENAME_NOREPLACE) && path_status(&to, &status) == 0) {
-        return -EEXIST;
-    }
-    result = tree_rename(from.text, to.text);
-    if (result == -ENOENT && path_make_usual_folder(&to)) {
-        result = tree_rename(from.text, to.text);
-    }
-    return path_explain(&to, path_explain(&from, result));
-}
-SYSTEM_CALL(renameat2, sys_renameat2, 5)
-
-static long sys_renameat(int from_folder, const char *from, int to_folder, const char *to)
-{
-    return sys_renameat2(from_folder, from, to_folder, to, 0);
-}
-SYSTEM_CALL(renameat, sys_renameat, 4)
 
 /* As Linux answers for FAT. */
 static long cannot_be_stored(void)
@@ -178,9 +154,11 @@ SYSTEM_CALL(fchdir, sys_fchdir, 1)
 
 static long sys_getcwd(char *copy, size_t room)
 {
+    struct stat unwanted;
+    bool is_removed = status_at(AT_FDCWD, ".", &unwanted, 0) == -ENOENT;
     size_t bytes = strlen(tree_current_folder()) + 1;
-    if (bytes > room) {
-        return -ERANGE;
+    if (is_removed || bytes > room) {
+        return is_removed ? -ENOENT : -ERANGE;
     }
     memcpy(copy, tree_current_folder(), bytes);
     return (long)bytes;

@@ -1,15 +1,11 @@
 #include "posix/files/regular.h"
 
-#include <stdio.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "posix/files/removed.h"
 #include "posix/files/status.h"
 #include "posix/maps.h"
-#include "runtime/identity.h"
-
-#define HIDDEN ".removed-while-open-"
 
 typedef struct {
     file_t file;
@@ -131,11 +127,6 @@ static off_t seek(file_t *file, off_t offset, int whence)
     return position_seek(&handle->position, end, offset, whence);
 }
 
-bool regular_is_hidden(const char *name)
-{
-    return strncmp(name, HIDDEN, sizeof(HIDDEN) - 1) == 0;
-}
-
 static ssize_t run_describe(void *argument)
 {
     const request_t *request = argument;
@@ -146,7 +137,7 @@ static ssize_t run_describe(void *argument)
     int result = inner != NULL ? volume_stat(volume, inner, &info) : -ESTALE;
     if (result == 0) {
         status_fill(volume, inner, &info, status);
-        status->st_nlink = !regular_is_hidden(inner);
+        status->st_nlink = !removed_is_hidden(inner);
     }
     return result;
 }
@@ -168,12 +159,7 @@ static int control(file_t *file, unsigned request, void *argument)
 
 static ssize_t run_close(void *argument)
 {
-    handle_t *handle = ((request_t *)argument)->handle;
-    const node_t *node = handle->node;
-    if (node->handles == 1 && node->path != NULL && regular_is_hidden(node->path)) {
-        volume_remove(handle->volume, node->path, false);
-    }
-    return handle_close(handle);
+    return removed_close(((request_t *)argument)->handle);
 }
 
 static int close_file(file_t *file)
@@ -201,6 +187,9 @@ static unsigned open_flags_of(int flags)
 
 int regular_open(const path_t *path, int flags)
 {
+    if (descriptor_first_free(0) < 0) { /* Nothing must be made or emptied then. */
+        return -EMFILE;
+    }
     regular_t *regular = file_create(&regular_kind, sizeof(regular_t));
     if (regular == NULL) {
         return -ENOMEM;
@@ -215,31 +204,6 @@ int regular_open(const path_t *path, int flags)
         note_change(regular->handle);
     }
     return descriptor_open(regular, flags);
-}
-
-/*
- * The name has the app's own id, as others may share a server. What a restart leaves behind is
- * replaced when its name is next used.
- */
-static ssize_t run_remove(const tree_place_t *place, void *unused)
-{
-    (void)unused;
-    if (!volume_has_open(place->volume, place->inner)) {
-        return volume_remove(place->volume, place->inner, false);
-    }
-    uint64_t id = 0;
-    memcpy(&id, identity_get()->mac, IDENTITY_MAC_BYTES);
-    char hidden[sizeof(HIDDEN "ffffffffffff-4294967295")];
-    unsigned serial = 0;
-    do {
-        snprintf(hidden, sizeof(hidden), HIDDEN "%012lx-%u", id, serial++);
-    } while (volume_has_open(place->volume, hidden));
-    return volume_rename(place->volume, place->inner, hidden);
-}
-
-int regular_remove(const path_t *path)
-{
-    return tree_call(path->text, run_remove, NULL);
 }
 
 volume_t *regular_volume(const file_t *file)

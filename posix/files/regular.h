@@ -6,10 +6,6 @@
 /* Returns a descriptor. `flags` are those of open(). */
 int regular_open(const path_t *path, int flags);
 
-/* As unlink. A file that is open lasts, under a hidden name, until it is closed. */
-int regular_remove(const path_t *path);
-bool regular_is_hidden(const char *name);
-
 /* NULL for a file of another kind. */
 volume_t *regular_volume(const file_t *file);
 

@@ -1,11 +1,13 @@
 #include "posix/files/special.h"
 
 #include <string.h>
+#include <sys/sysmacros.h>
 
 #include "posix/console.h"
 #include "runtime/random.h"
 
 #define DEVICES "/dev/"
+#define MEMORY_DEVICES 1 /* their major number */
 
 static ssize_t read_nothing(file_t *file, transfer_t *transfer)
 {
@@ -52,19 +54,32 @@ static off_t stay(file_t *file, off_t offset, int whence)
     return 0;
 }
 
-#define DEVICE(reader, writer) (&(const file_kind_t){S_IFCHR, false, reader, writer, .seek = stay})
+typedef struct {
+    file_t file;
+    dev_t number;
+} device_file_t;
+
+static int describe_device(file_t *file, struct stat *status)
+{
+    status->st_rdev = ((device_file_t *)file)->number;
+    return 0;
+}
+
+#define DEVICE(reader, writer)                                                                     \
+    (&(const file_kind_t){S_IFCHR, false, reader, writer, .seek = stay,                            \
+                          .describe = describe_device})
 #define CONSOLE (-1)
 
 static const struct {
     const char *path;
     const file_kind_t *kind;
-    int number; /* If it has no kind: the descriptor that it stands for, or CONSOLE. */
+    int number; /* its minor one; with no kind, the descriptor that it stands for, or CONSOLE */
 } devices[] = {
-    {DEVICES "null", DEVICE(read_nothing, discard), 0},
-    {DEVICES "zero", DEVICE(read_zeros, discard), 0},
-    {DEVICES "full", DEVICE(read_zeros, be_full), 0},
-    {DEVICES "random", DEVICE(read_random, discard), 0},
-    {DEVICES "urandom", DEVICE(read_random, discard), 0},
+    {DEVICES "null", DEVICE(read_nothing, discard), 3},
+    {DEVICES "zero", DEVICE(read_zeros, discard), 5},
+    {DEVICES "full", DEVICE(read_zeros, be_full), 7},
+    {DEVICES "random", DEVICE(read_random, discard), 8},
+    {DEVICES "urandom", DEVICE(read_random, discard), 9},
     {DEVICES "stdin", NULL, 0},
     {DEVICES "stdout", NULL, 1},
     {DEVICES "stderr", NULL, 2},
@@ -86,6 +101,13 @@ static size_t find_device(const char *path)
 bool special_is_device(const char *path)
 {
     return find_device(path) < ARRAY_SIZE(devices);
+}
+
+dev_t special_device_number(const char *path)
+{
+    size_t index = find_device(path);
+    bool has_one = index < ARRAY_SIZE(devices) && devices[index].kind != NULL;
+    return has_one ? makedev(MEMORY_DEVICES, devices[index].number) : 0;
 }
 
 static const special_text_t *find_text(const char *path)
@@ -163,7 +185,11 @@ int special_open(const char *path, int flags)
         return open_text(find_text(path), flags);
     }
     if (devices[index].kind != NULL) {
-        return descriptor_open(file_create(devices[index].kind, sizeof(file_t)), flags);
+        device_file_t *device = file_create(devices[index].kind, sizeof(device_file_t));
+        if (device != NULL) {
+            device->number = special_device_number(path);
+        }
+        return descriptor_open(device, flags);
     }
     if (devices[index].number == CONSOLE) {
         return console_open(flags);

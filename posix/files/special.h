@@ -16,6 +16,9 @@ static inline bool special_is_folder(const char *path)
 
 bool special_is_device(const char *path);
 
+/* Linux's own for /dev/null and its like, and otherwise 0. */
+dev_t special_device_number(const char *path);
+
 /* For one that is no folder. Returns a descriptor. */
 int special_open(const char *path, int flags);
 

@@ -14,6 +14,7 @@
 #define FNV_START UINT64_C(0xcbf29ce484222325)
 #define FNV_PRIME UINT64_C(0x100000001b3)
 #define NAME_BYTES_MAX 255
+#define STATUS_FLAGS (AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH | AT_NO_AUTOMOUNT | AT_STATX_SYNC_TYPE)
 
 static uint64_t hash_on(uint64_t hash, const char *text)
 {
@@ -81,6 +82,7 @@ int path_status(const path_t *path, struct stat *status)
     if (made_up != 0 || (result == -ENOENT && (made_up = special_mode(path->text)) != 0)) {
         *status = blank_status(made_up);
         status->st_ino = inode_of(path->text, NULL);
+        status->st_rdev = special_device_number(path->text);
         status->st_size = (off_t)target.bytes;
         result = 0;
     }
@@ -104,6 +106,9 @@ SYSTEM_CALL(fstat, sys_fstat, 2)
 
 int status_at(int folder, const char *given, struct stat *status, int flags)
 {
+    if (flags & ~STATUS_FLAGS) {
+        return -EINVAL;
+    }
     if ((flags & AT_EMPTY_PATH) && (given == NULL || *given == '\0')) {
         if (folder != AT_FDCWD) {
             return (int)sys_fstat(folder, status);
@@ -142,6 +147,7 @@ static long sys_statx(int folder, const char *given, int flags, unsigned wanted,
             .stx_ctime = stamp_of(status.st_ctim),
             .stx_mtime = stamp_of(status.st_mtim),
             .stx_rdev_major = major(status.st_rdev),
+            .stx_rdev_minor = minor(status.st_rdev),
             .stx_dev_major = major(status.st_dev),
             .stx_dev_minor = minor(status.st_dev),
         };
@@ -153,8 +159,9 @@ SYSTEM_CALL(statx, sys_statx, 5)
 static long sys_faccessat2(int folder, const char *given, int wanted, int flags)
 {
     struct stat status;
-    int result =
-        wanted & ~(R_OK | W_OK | X_OK) ? -EINVAL : status_at(folder, given, &status, flags);
+    int result = wanted & ~(R_OK | W_OK | X_OK)
+                     ? -EINVAL
+                     : status_at(folder, given, &status, flags & ~AT_EACCESS);
     if (result == 0 && (wanted & W_OK) && !(status.st_mode & S_IWUSR)) {
         return -EROFS;
     }

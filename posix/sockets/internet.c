@@ -2,6 +2,7 @@
 #include "posix/sockets/socket.h"
 
 #include <netinet/in.h>
+#include <string.h>
 #include <sys/ioctl.h>
 
 #include "lwip/tcp.h"
@@ -26,6 +27,9 @@ static ssize_t read_socket(file_t *file, transfer_t *transfer)
 static ssize_t write_socket(file_t *file, transfer_t *transfer)
 {
     net_socket_t *net = ((socket_t *)file)->net;
+    if (((socket_t *)file)->has_stopped_writing) {
+        return -EPIPE;
+    }
     return net->kind->send(net, transfer->data, transfer->bytes, transfer->peer);
 }
 
@@ -37,7 +41,7 @@ static unsigned readiness(file_t *file)
     unsigned ready = net->kind->readiness(net);
     if (socket->has_stopped_reading || net->state == NET_ENDED ||
         (is_stream && net->stream.peer_finished)) {
-        ready |= POLLIN | POLLRDHUP | (is_stream && net->stream.finished ? POLLHUP : 0);
+        ready |= POLLIN | POLLRDHUP | (socket->has_stopped_writing ? POLLHUP : 0);
     }
     return ready;
 }
@@ -62,23 +66,74 @@ static int control(file_t *file, unsigned request, void *argument)
     return 0;
 }
 
+static void reset_at_close(net_socket_t *net)
+{
+    net->options.linger = true;
+    net->options.linger_s = 0;
+}
+
+/*
+ * As on Linux, a peer learns by a reset that its data will never be read. While some of ours is on
+ * its way, the stack's own gentler ending is kept, so that the peer does get that.
+ */
+static void close_net(net_socket_t *net)
+{
+    net->watcher = NULL;
+    if (net->state == NET_LISTENING) {
+        for (net_socket_t *unaccepted = net; (unaccepted = unaccepted->stream.next_unaccepted);) {
+            reset_at_close(unaccepted);
+        }
+    } else if (net->kind == &net_tcp && net->state == NET_CONNECTED &&
+               net->pcb.tcp->snd_queuelen == 0) {
+        tcp_set_flags(net->pcb.tcp, TF_RXCLOSED);
+        if (net->stream.first != NULL) {
+            reset_at_close(net);
+        }
+    }
+    net_socket_close(net);
+}
+
+/* lwIP cannot make a stream new again, so another takes its place, with its options and address. */
+static int renew(socket_t *socket)
+{
+    net_socket_t *old = socket->net;
+    net_address_t local = old->local;
+    int result = net_socket_open(&net_tcp, &socket->net);
+    if (result < 0) {
+        return result;
+    }
+    if (old->ipv6) {
+        net_socket_use_ipv6(socket->net);
+    }
+    socket->net->options = old->options;
+    socket->net->watcher = &socket->watcher;
+    net_options_apply(socket->net);
+    close_net(old);
+    local.ip = IP_IS_ANY_TYPE_VAL(local.ip) ? *IP6_ADDR_ANY : local.ip;
+    return local.port != 0 ? net_tcp.bind(socket->net, &local) : 0;
+}
+
 static int shut_down(file_t *file, int how)
 {
     socket_t *socket = (socket_t *)file;
-    if (socket->net->state != NET_CONNECTED) {
+    net_socket_t *net = socket->net;
+    int result = 0;
+    if (net->state == NET_LISTENING) {
+        result = how != SHUT_WR ? renew(socket) : 0;
+    } else if (net->state == NET_CONNECTED) {
+        socket->has_stopped_reading |= how != SHUT_WR;
+        socket->has_stopped_writing |= how != SHUT_RD;
+        result = how != SHUT_RD && net->kind == &net_tcp ? net_tcp_finish(net) : 0;
+    } else {
         return -ENOTCONN;
     }
-    socket->has_stopped_reading |= how != SHUT_WR;
-    int result = how != SHUT_RD && socket->net->kind == &net_tcp ? net_tcp_finish(socket->net) : 0;
     file_announce(file, POLLIN | POLLOUT | POLLRDHUP | POLLHUP);
     return result;
 }
 
 static int close_socket(file_t *file)
 {
-    net_socket_t *net = ((socket_t *)file)->net;
-    net->watcher = NULL;
-    net_socket_close(net);
+    close_net(((socket_t *)file)->net);
     return 0;
 }
 
@@ -95,8 +150,18 @@ const file_kind_t internet_kind = {
 
 static void pass_on_news(net_watcher_t *watcher)
 {
-    file_t *file = (file_t *)((uint8_t *)watcher - offsetof(socket_t, watcher));
-    file_announce(file, POLLIN | POLLOUT | POLLRDHUP | POLLHUP | POLLERR);
+    socket_t *socket = (socket_t *)((uint8_t *)watcher - offsetof(socket_t, watcher));
+    net_socket_t *net = socket->net;
+    if (net->kind == &net_tcp && net->state == NET_CONNECTED) {
+        /* An acknowledgement only makes room to write, which an epoll looks out for itself. */
+        if (socket->announced_sequence == net->pcb.tcp->rcv_nxt) {
+            return;
+        }
+        socket->announced_sequence = net->pcb.tcp->rcv_nxt;
+    } else if (net->error == ECONNRESET && net->stream.peer_finished) {
+        net->error = EPIPE; /* The peer had closed in good order, and was then written to. */
+    }
+    file_announce(&socket->file, POLLIN | POLLOUT | POLLRDHUP | POLLHUP | POLLERR);
 }
 
 /* It closes `net` if it fails. */
@@ -112,6 +177,9 @@ static int open_for(net_socket_t *net, int flags)
     socket->net = net;
     socket->watcher.tell = pass_on_news;
     net->watcher = &socket->watcher;
+    if (net->state == NET_CONNECTED) {
+        socket->announced_sequence = net->pcb.tcp->rcv_nxt;
+    }
     return descriptor_open(socket, O_RDWR | flags);
 }
 
@@ -167,6 +235,17 @@ static long sys_listen(int number, int backlog)
 }
 SYSTEM_CALL(listen, sys_listen, 2)
 
+/* The stack has passed on those that it heeds. */
+static void inherit_options(socket_t *socket, const socket_t *listener)
+{
+    socket->file.read_timeout_ns = listener->file.read_timeout_ns;
+    socket->file.write_timeout_ns = listener->file.write_timeout_ns;
+    socket->given_options = listener->given_options;
+    if (listener->given_options != 0) {
+        memcpy(socket->kept_options, listener->kept_options, sizeof(socket->kept_options));
+    }
+}
+
 static long sys_accept4(int number, void *peer, socklen_t *bytes, int flags)
 {
     HELD file_t *file = descriptor_hold(number);
@@ -177,6 +256,9 @@ static long sys_accept4(int number, void *peer, socklen_t *bytes, int flags)
     const socket_t *listener = (socket_t *)file;
     patience_t patience = {.timeout_ns = file->read_timeout_ns};
     net_socket_t *net;
+    if ((result = descriptor_first_free(0)) < 0) { /* The connection must stay where it waits. */
+        return result;
+    }
     while ((result = net_tcp_accept(listener->net, &net)) == -EAGAIN &&
            (result = file_wait(file, &patience)) == 0) {
     }
@@ -184,7 +266,10 @@ static long sys_accept4(int number, void *peer, socklen_t *bytes, int flags)
         return result;
     }
     address_write(listener, &net->peer, peer, bytes);
-    return open_for(net, flags);
+    if ((result = open_for(net, flags)) >= 0) {
+        inherit_options((socket_t *)descriptor_at(result), listener);
+    }
+    return result;
 }
 SYSTEM_CALL(accept4, sys_accept4, 4)
 
@@ -206,6 +291,9 @@ static int await_connection(socket_t *socket, int if_not_yet)
     socket->is_connecting = false;
     int error = net_socket_take_error(socket->net);
     bool has_failed = socket->net->state == NET_ENDED && socket->net->peer.port == 0;
+    if (has_failed) { /* It may be tried again. */
+        renew(socket);
+    }
     return error != 0 ? -error : has_failed ? -ECONNABORTED : 0;
 }
 

@@ -108,6 +108,9 @@ static int set_number(socket_t *socket, const option_t *option, const void *give
     if (value < option->least || value > option->most) {
         return -EINVAL;
     }
+    if (option->offset == HEEDED(ipv6_only) && socket->net->local.port != 0) {
+        return -EINVAL; /* The binding has settled it. */
+    }
     bool is_general = option->level == SOL_SOCKET;
     if (is_general && (option->name == SO_SNDBUF || option->name == SO_RCVBUF)) {
         value = (int32_t)MIN((uint32_t)value, INT32_MAX / 2) * 2; /* as Linux reports it */

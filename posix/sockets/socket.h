@@ -16,8 +16,9 @@ typedef struct {
     net_watcher_t watcher;
     void *tls;
     bool is_connecting; /* and connect() has not yet said how that ended */
-    bool has_stopped_reading;
-    uint32_t given_options; /* a bit for each of `kept_options` that has been set */
+    bool has_stopped_reading, has_stopped_writing;
+    uint32_t announced_sequence; /* how far a stream had been received at its last news */
+    uint32_t given_options;      /* a bit for each of `kept_options` that has been set */
     int32_t kept_options[SOCKET_KEPT_OPTIONS_MAX];
 } socket_t;
 

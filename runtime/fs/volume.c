@@ -23,7 +23,7 @@ static const char *below(const volume_t *volume, const char *path, const char *a
     return rest != NULL && (*rest == '\0' || *rest == '/') ? rest : NULL;
 }
 
-static node_t *find_node(const volume_t *volume, const char *path)
+node_t *volume_open_node(const volume_t *volume, const char *path)
 {
     for (node_t *node = volume->nodes; node != NULL; node = node->next) {
         const char *rest = node->path != NULL ? below(volume, node->path, path) : NULL;
@@ -32,11 +32,6 @@ static node_t *find_node(const volume_t *volume, const char *path)
         }
     }
     return NULL;
-}
-
-bool volume_has_open(const volume_t *volume, const char *path)
-{
-    return find_node(volume, path) != NULL;
 }
 
 static int shut(volume_t *volume, node_t *node)
@@ -86,7 +81,7 @@ static int wake(handle_t *handle)
 
 static node_t *take_node(volume_t *volume, const char *path)
 {
-    node_t *node = find_node(volume, path);
+    node_t *node = volume_open_node(volume, path);
     if (node == NULL && (node = calloc(1, sizeof(node_t))) != NULL) {
         node->path = strdup(path);
         if (node->path == NULL) {
@@ -296,7 +291,7 @@ int volume_sync(volume_t *volume)
 int volume_stat(volume_t *volume, const char *path, file_info_t *info)
 {
     int result = volume->kind->stat(volume, path, info);
-    const node_t *node = find_node(volume, path);
+    const node_t *node = volume_open_node(volume, path);
     if (result == 0 && node != NULL && node->writers > 0) {
         info->bytes = node->bytes;
     }
@@ -330,7 +325,7 @@ int volume_remove(volume_t *volume, const char *path, bool is_folder)
     if (result < 0 || info.is_folder != is_folder) {
         return first_failure(result, is_folder ? -ENOTDIR : -EISDIR);
     }
-    node_t *node = find_node(volume, path);
+    node_t *node = volume_open_node(volume, path);
     shut(volume, node); /* What it fails to write was about to go. */
     result = volume->kind->remove(volume, path, is_folder);
     orphan(result == 0 ? node : NULL);
@@ -359,7 +354,7 @@ int volume_rename(volume_t *volume, const char *from, const char *to)
     }
     const char *inside = below(volume, to, from);
     int result = inside != NULL && *inside != '\0' ? -EINVAL : 0;
-    node_t *replaced = inside == NULL ? find_node(volume, to) : NULL;
+    node_t *replaced = inside == NULL ? volume_open_node(volume, to) : NULL;
     for (node_t *node = volume->nodes; result == 0 && node != NULL; node = node->next) {
         if (node == replaced || (node->path != NULL && below(volume, node->path, from) != NULL)) {
             result = shut_for_another(volume, node);

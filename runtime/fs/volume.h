@@ -111,7 +111,7 @@ int volume_make_folder(volume_t *volume, const char *path);
 int volume_remove(volume_t *volume, const char *path, bool is_folder);
 int volume_rename(volume_t *volume, const char *from, const char *to);
 int volume_sync(volume_t *volume);
-bool volume_has_open(const volume_t *volume, const char *path);
+node_t *volume_open_node(const volume_t *volume, const char *path); /* NULL if it is not open */
 
 /* Files that are still open are written out, and then fail with ESTALE. */
 int volume_unmount(volume_t *volume);

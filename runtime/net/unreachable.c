@@ -33,6 +33,7 @@ static void refuse(const struct pbuf *message, u16_t udp_offset, const ip_addr_t
             ip_addr_zoneless_eq(&socket->peer.ip, peer)) {
             socket->error = ECONNREFUSED;
             events_note();
+            net_socket_tell(socket);
         }
     }
 }
