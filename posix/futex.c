@@ -14,6 +14,19 @@ enum {
     FUTEX_CLOCK_REALTIME = 256,
 };
 
+#define OWNER_MASK 0x3fffffffU
+#define OWNER_DIED 0x40000000U
+#define HAS_WAITERS 0x80000000U
+#define ROBUST_LOCKS_MAX 2048
+
+/* As the kernel has it. Each lock starts with the address of the next, in a ring through `first`.
+ */
+struct robust_list {
+    uintptr_t first;
+    long word_offset;
+    uintptr_t changing; /* It is always 0 here, as no thread ends amid taking a lock. */
+};
+
 static long wait_on(const uint32_t *word, uint32_t expected, uint32_t bits, uint64_t deadline_ns)
 {
     if (*word != expected) {
@@ -71,3 +84,27 @@ static long sys_futex(const uint32_t *word, int operation, uint32_t value,
     }
 }
 SYSTEM_CALL(futex, sys_futex, 6)
+
+void futex_abandon_locks(void)
+{
+    const struct robust_list *list = thread_running->robust_locks;
+    uintptr_t lock = list->first;
+    for (int count = 0; count < ROBUST_LOCKS_MAX && lock != (uintptr_t)list; count++) {
+        uint32_t *word = (uint32_t *)(lock + list->word_offset);
+        if ((*word & OWNER_MASK) == (uint32_t)thread_running->id) {
+            *word = (*word & HAS_WAITERS) | OWNER_DIED;
+            futex_wake(word, 1, UINT32_MAX);
+        }
+        lock = *(const uintptr_t *)lock;
+    }
+}
+
+static long sys_set_robust_list(const struct robust_list *list)
+{
+    thread_running->robust_locks = list;
+    return 0;
+}
+SYSTEM_CALL(set_robust_list, sys_set_robust_list, 1)
+
+/* musl calls it only to learn that there are such lists. */
+SYSTEM_CALL(get_robust_list, call_succeeds, 0)

@@ -189,6 +189,9 @@ static _Noreturn long sys_exit(int status)
     if (thread_count == 1) {
         posix_exit(status);
     }
+    if (self->robust_locks != NULL) {
+        futex_abandon_locks();
+    }
     if (self->plan.id_to_clear != NULL) {
         *self->plan.id_to_clear = 0;
         futex_wake((const uint32_t *)self->plan.id_to_clear, 1, UINT32_MAX);
@@ -252,7 +255,5 @@ static long sys_set_tid_address(int *id_to_clear)
 }
 SYSTEM_CALL(set_tid_address, sys_set_tid_address, 1)
 
-/* No other process could be left with a dead thread's mutex, and one core needs no barrier. */
-SYSTEM_CALL(set_robust_list, call_succeeds, 0)
-SYSTEM_CALL(get_robust_list, call_succeeds, 0)
+/* One core needs no barrier. */
 SYSTEM_CALL(membarrier, call_succeeds, 0)

@@ -23,6 +23,7 @@ typedef struct thread {
     thread_plan_t plan;
     const uint32_t *futex; /* that it waits on, until it is woken */
     uint32_t futex_bits;
+    const struct robust_list *robust_locks;
     uint64_t blocked, pending; /* signals, with a bit for each from 1 */
     uint64_t blocked_before_call;
     bool has_mask_for_call;
@@ -70,3 +71,9 @@ uint64_t threads_busy_ns(void);
 
 /* Wakes up to `count` of those who wait on the word with any of these bits. Returns how many. */
 int futex_wake(const uint32_t *word, int count, uint32_t bits);
+
+/*
+ * Marks the robust mutexes that the running thread holds as those of a dead owner. Only a program
+ * that can have told of any has this.
+ */
+__attribute__((weak)) void futex_abandon_locks(void);
