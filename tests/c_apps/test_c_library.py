@@ -115,7 +115,8 @@ def test_malloc_and_mmap_share_the_heap(kernel, tmp_path):
             printf("%d ", taken == NULL);
             munmap(mapped, 3 * MIB);
             taken = malloc(2 * MIB);
-            printf("%d %d %d\\n", taken != NULL, map(3 * MIB) == MAP_FAILED, map(MIB) != MAP_FAILED);
+            printf("%d %d ", taken != NULL, map(3 * MIB) == MAP_FAILED);
+            printf("%d\\n", map(MIB) != MAP_FAILED);
         }
     """
     write_files(tmp_path, {"system.toml": SYSTEM + 'heap = "4MiB"', "main.c": code})
