@@ -1,5 +1,6 @@
 """Keeps a system's lock file in step with the packages that its apps name."""
 
+import functools
 from collections.abc import Iterator, Mapping
 
 from lionpy.build.debian.apt import RELEASE, ResolutionError, updated_apt
@@ -16,9 +17,10 @@ def _resolved(system: System, wanted: Wanted, old: Lock) -> Lock:
     known = {each.sha256: each for closure in old.values() for each in closure.packages}
     lock = {}
     with updated_apt() as apt:
+        closure_of = functools.cache(apt.closure)  # Apps often name the same packages.
         for app, names in wanted.items():
             try:
-                packages = [known.get(each.sha256, each) for each in apt.closure(names)]
+                packages = [known.get(each.sha256, each) for each in closure_of(tuple(names))]
             except ResolutionError as error:
                 raise system.refusal(Problem(("apps", app, "packages"), *error.args)) from None
             lock[app] = Closure(named=names, packages=packages)
