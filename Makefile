@@ -6,7 +6,7 @@ RUN_PACKAGES := python3-venv $(shell sed -n 's/^\([a-z][^ ]*\) *always .*/\1/p' 
 ALL_PACKAGES := $(shell sed -n 's/^\([a-z][^ ]*\) .*/\1/p' tools/lionpy/packages.txt)
 TEST_PACKAGES := $(ALL_PACKAGES) clang-format-19 clang-tidy-19 chromium curl iproute2 \
 	mosquitto mosquitto-clients fdisk sleuthkit nfs-ganesha nfs-ganesha-vfs rpcbind \
-	spin gcc iperf3 nginx-light vpx-tools wrk tcpdump git mbpoll rsyslog gpg gpg-agent
+	spin gcc iperf3 nginx-light vpx-tools wrk tcpdump git mbpoll rsyslog gpg gpg-agent redis-tools
 BENCH_PACKAGES := cpio dnsmasq-base
 C_FILES = $(shell find * -name '*.[ch]')
 PYTEST = $(BIN)/pytest --numprocesses 3 $(if $(filter-out 0,$(STRICT)),--fail-missing) \
@@ -16,8 +16,8 @@ PYTEST = $(BIN)/pytest --numprocesses 3 $(if $(filter-out 0,$(STRICT)),--fail-mi
 unexport PYTHONDONTWRITEBYTECODE
 
 .DEFAULT_GOAL := setup
-.PHONY: help setup dev-setup test-setup run sdk wheel test test-full conformance lint lint-python lint-c \
-	fmt bench size
+.PHONY: help setup dev-setup test-setup run sdk wheel test test-full conformance conformance-redis \
+	lint lint-python lint-c fmt bench size
 
 help: ## list these targets
 	@sed -n 's/^\([a-z-]*\):.*## /make \1\t/p' Makefile | expand -t 16
@@ -63,6 +63,9 @@ test-full: test-setup ## run every test on both kernels, with long loops, and co
 
 conformance: dev-setup ## run MicroPython's, Microdot's and CPython's own tests; ARGS="--kernel hosted" to vary it
 	$(BIN)/python -m conformance $(ARGS)
+
+conformance-redis: dev-setup ## run Redis's own tests against Debian's Redis on seL4; ARGS="unit/dump" for one file
+	$(BIN)/python -m conformance.redis $(ARGS)
 
 lint: lint-python lint-c ## check the format, the layers and the types, and lint
 
