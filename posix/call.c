@@ -4,10 +4,10 @@
 #include "posix/signals.h"
 #include "posix/threads.h"
 
-long __lions_call(system_call_t *call, long number, const long *words)
+static __attribute__((noinline)) long conclude(system_call_t *call, long number, const long *words,
+                                               long result)
 {
-    for (;;) {
-        long result = call(words);
+    for (;; result = call(words)) {
         if (trace_call != NULL) {
             trace_call(number, words, result);
         }
@@ -22,4 +22,15 @@ long __lions_call(system_call_t *call, long number, const long *words)
             return result == -ERESTART ? -EINTR : result;
         }
     }
+}
+
+/* Most calls leave nothing to be done, and are spared the setting up of that loop. */
+long __lions_call(system_call_t *call, long number, const long *words)
+{
+    long result = call(words);
+    if (trace_call == NULL && result != -ERESTART && arch_counter() < threads_slice_end &&
+        !signals_are_due() && !thread_running->has_mask_for_call) {
+        return result;
+    }
+    return conclude(call, number, words, result);
 }
