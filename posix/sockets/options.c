@@ -27,6 +27,8 @@ typedef struct {
 
 /* Those that are kept come first. The stack always acts as if TCP_NODELAY were set. */
 static const option_t options[] = {
+    {IPPROTO_TCP, TCP_CORK, KEPT, FLAG, 0}, /* A web server sets it twice for each reply. */
+    {IPPROTO_TCP, TCP_NODELAY, KEPT, FLAG, 0},
     {SOL_SOCKET, SO_REUSEADDR, KEPT, FLAG, 0},
     {SOL_SOCKET, SO_REUSEPORT, KEPT, FLAG, 0},
     {SOL_SOCKET, SO_SNDBUF, KEPT, ANY, TCP_SND_BUF},
@@ -35,9 +37,7 @@ static const option_t options[] = {
     {SOL_SOCKET, SO_RCVLOWAT, KEPT, ANY, 1},
     {SOL_SOCKET, SO_OOBINLINE, KEPT, FLAG, 0},
     {SOL_SOCKET, SO_MAX_PACING_RATE, KEPT, ANY, -1},
-    {IPPROTO_TCP, TCP_NODELAY, KEPT, FLAG, 0},
     {IPPROTO_TCP, TCP_MAXSEG, KEPT, ANY, TCP_MSS},
-    {IPPROTO_TCP, TCP_CORK, KEPT, FLAG, 0},
     {IPPROTO_TCP, TCP_DEFER_ACCEPT, KEPT, ANY, 0},
     {IPPROTO_TCP, TCP_QUICKACK, KEPT, FLAG, 1},
     {IPPROTO_TCP, TCP_USER_TIMEOUT, KEPT, 0, INT32_MAX, 0},
@@ -116,10 +116,11 @@ static int set_number(socket_t *socket, const option_t *option, const void *give
         value = (int32_t)MIN((uint32_t)value, INT32_MAX / 2) * 2; /* as Linux reports it */
     }
     *place_of(socket, option) = value;
-    if (socket->net != NULL) {
-        /* TCP has it always, and refuses a second listener all the same. */
-        if (is_general && socket->type == SOCK_DGRAM &&
-            (option->name == SO_REUSEADDR || option->name == SO_REUSEPORT)) {
+    /* TCP has it always, and refuses a second listener all the same. */
+    bool is_reuse = is_general && socket->type == SOCK_DGRAM &&
+                    (option->name == SO_REUSEADDR || option->name == SO_REUSEPORT);
+    if (socket->net != NULL && (is_reuse || option->offset != KEPT)) {
+        if (is_reuse) {
             socket->net->options.reuse_address = value;
         }
         net_options_apply(socket->net);
