@@ -164,12 +164,13 @@ def _debian_rows() -> Iterator[Row]:
 
     for verb, load in (("GET", Gets), ("SET", Sets)):
         name, title = f"redis-{verb.lower()}", f"Redis, {verb}"
-        yield row(name, title, servers.REDIS, partial(load, count=500, connections=1))
+        yield row(name, title, servers.REDIS, partial(load, count=100, connections=1))
         many = partial(load, count=2000, connections=50)
         yield row(f"{name}-50", f"{title}, 50 connections", servers.REDIS, many)
     yield row("nginx", "nginx, 1 KiB", servers.NGINX, file_load("1k", 500))
     yield row("nginx-64", "nginx, 64 connections", servers.NGINX, file_load("1k", 2000, 64))
-    inward, outward = partial(Transfer, from_guest=False), partial(Transfer, from_guest=True)
+    # This server prepares a file of 128 KiB for each test, which would weigh on a short round.
+    inward, outward = (partial(Transfer, from_guest=out, round_s=5) for out in (False, True))
     yield row("iperf-in", "iperf3, a MiB to the guest", servers.IPERF, inward)
     yield row("iperf-out", "iperf3, a MiB from it", servers.IPERF, outward)
 

@@ -10,7 +10,6 @@ from lionpy.places import program
 from lionpy.system.values import MIB
 
 PORT = 5201
-ROUND_S = 1
 REST_S = 0.5
 
 
@@ -19,11 +18,11 @@ class Transfer(Load):
 
     rounds = 3
 
-    def __init__(self, guest: Guest, *, from_guest: bool) -> None:
+    def __init__(self, guest: Guest, *, from_guest: bool, round_s: int = 1) -> None:
         super().__init__(guest)
         host, port = guest.address(PORT)
         self._command = [program("iperf3", package="iperf3"), "--json", "--connect-timeout", "1000"]
-        self._command += ["--client", host, "--port", str(port), "--time", str(ROUND_S)]
+        self._command += ["--client", host, "--port", str(port), "--time", str(round_s)]
         self._command += ["--reverse"] if from_guest else []
 
     def prepare(self) -> None:
