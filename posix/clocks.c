@@ -2,7 +2,10 @@
 #include "posix/clocks.h"
 
 #include "posix/threads.h"
+#include "runtime/app.h"
 #include "runtime/clock.h"
+
+uint64_t clocks_fixed_offset_ns;
 
 static int ns_of(time_t whole_s, long parts, uint64_t part_ns, uint64_t *time_ns)
 {
@@ -91,7 +94,11 @@ SYSTEM_CALL(clock_getres, sys_clock_getres, 2)
 static long sys_gettimeofday(struct timeval *now, struct timezone *zone)
 {
     if (now != NULL) {
-        *now = timeval_of(clock_time_ns());
+        clock_reading_t reading = clock_read();
+        *now = timeval_of(reading.time_ns);
+        if (app_config->peripherals.system_time == NULL) {
+            clocks_fixed_offset_ns = reading.time_ns - reading.counter_ns;
+        }
     }
     if (zone != NULL) {
         *zone = (struct timezone){0};
@@ -107,6 +114,7 @@ static long sys_clock_settime(clockid_t clock, const struct timespec *time)
         return -EINVAL;
     }
     clock_set_ns(time_ns);
+    clocks_fixed_offset_ns = 0;
     return 0;
 }
 SYSTEM_CALL(clock_settime, sys_clock_settime, 2)

@@ -18,6 +18,9 @@ static inline struct timeval timeval_of(uint64_t time_ns)
     return (struct timeval){(time_t)(time_ns / NS_PER_S), (long)(time_ns % NS_PER_S / NS_PER_US)};
 }
 
+/* The time of day less timer_now_ns(), once it is known and if no other app can change it; or 0. */
+extern uint64_t clocks_fixed_offset_ns;
+
 /* These give -EINVAL for a malformed time or an unknown clock. */
 int ns_of_timespec(const struct timespec *time, uint64_t *time_ns);
 int ns_of_timeval(const struct timeval *time, uint64_t *time_ns);

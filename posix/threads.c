@@ -78,6 +78,9 @@ static thread_t *find_ready(uint64_t now_ns, uint64_t *earliest_ns)
     thread_t *thread = thread_running;
     do {
         thread = thread->next;
+        if (thread->state == THREAD_SLEEPS && thread->deadline_ns == TIME_NEVER) {
+            continue; /* as most of a server's threads do */
+        }
         if (thread->deadline_ns <= now_ns || (has_event && thread->state == THREAD_AWAITS_EVENT)) {
             thread->state = THREAD_READY;
         }

@@ -1,6 +1,5 @@
 /* Where a program for Linux comes in, in the place of `svc #0`. It stays on its own stack. */
 #include <string.h>
-#include <time.h>
 
 #include "call_names.h" /* made by the build */
 #include "posix/linux/config.h"
@@ -13,8 +12,6 @@
 #define CLONE_CHILD_CLEARTID 0x200000
 #define CLONE_CHILD_SETTID 0x1000000
 #define INSTRUCTION_BYTES 4
-#define QUOTED(text) #text
-#define TEXT_OF(macro) QUOTED(macro)
 
 /* Linux keeps every register but x0. The assembly below knows this layout. */
 typedef struct {
@@ -37,23 +34,11 @@ void gate_divert(void);
 // clang-format off
 __asm__(".pushsection .gate, \"ax\"\n"
         ".balign 256\n"
-        ".global linux_gate\n"
+        ".global linux_gate, gate_in_full\n"
         "linux_gate:\n"
-        /*
-         * Servers read the monotonic clock many times for each request, and Linux lets them do it
-         * without a call. So it is answered here, unless calls are traced or the slice is over.
-         * No signal can have come since the last call. None of these instructions sets a flag.
-         */
-        "sub w16, w8, #" TEXT_OF(SYS_clock_gettime) "; cbnz w16, 3f\n"
-        "sub w16, w0, #" TEXT_OF(CLOCK_MONOTONIC) "; cbnz w16, 3f; cbz x1, 3f\n"
-        ".weak trace_call; ldr x16, =trace_call; cbnz x16, 3f\n"
-        "stp x2, x3, [sp, #-16]!; isb; mrs x2, cntpct_el0\n"
-        "adrp x16, threads_slice_end; ldr x16, [x16, :lo12:threads_slice_end]\n"
-        "sub x16, x2, x16; tbz x16, #63, 2f\n"
-        "mrs x3, cntfrq_el0; udiv x16, x2, x3; msub x2, x16, x3, x2\n"
-        "ldr x0, =1000000000; mul x2, x2, x0; udiv x2, x2, x3; stp x16, x2, [x1]\n"
-        "mov x0, xzr; ldp x2, x3, [sp], #16; ret\n"
-        "2: ldp x2, x3, [sp], #16\n"
+        "sub w16, w8, #" TEXT_OF(SYS_clock_gettime) "; cbnz w16, 2f; b quick_clock_gettime\n"
+        "2: sub w16, w8, #" TEXT_OF(SYS_gettimeofday) "; cbnz w16, 3f; b quick_gettimeofday\n"
+        "gate_in_full:\n"
         "3: sub sp, sp, #784\n"
         "stp x0, x1, [sp]; stp x2, x3, [sp, #16]; stp x4, x5, [sp, #32]; stp x6, x7, [sp, #48]\n"
         "stp x8, x9, [sp, #64]; stp x10, x11, [sp, #80]; stp x12, x13, [sp, #96]\n"
@@ -83,7 +68,6 @@ __asm__(".pushsection .gate, \"ax\"\n"
         "ldp x19, x20, [sp, #152]; ldp x21, x22, [sp, #168]; ldp x23, x24, [sp, #184]\n"
         "ldp x25, x26, [sp, #200]; ldp x27, x28, [sp, #216]; b 1b\n"
         "gate_divert: ldp x16, x30, [sp], #32; br x16\n"
-        ".ltorg\n"
         ".popsection");
 // clang-format on
 
