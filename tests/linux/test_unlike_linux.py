@@ -18,6 +18,7 @@ PRELUDE = r"""
     #include <sys/inotify.h>
     #include <sys/mman.h>
     #include <sys/stat.h>
+    #include <sys/time.h>
     #include <unistd.h>
     #define SHOW(call) (errno = 0, (void)(call), dprintf(1, "%d\n", errno))
 """
@@ -62,6 +63,19 @@ def test_what_is_absent_is_named_once_and_what_cannot_be_done_is_refused(printed
     absent = [fork, ENOSYS, inotify, ENOSYS, ENOSYS, ENOSYS]
     expected = [*absent, 0, EPERM, EPERM, 0, 0, EACCES, "644 1000 1000 1000"]
     assert printed_by(body) == list(map(str, expected))
+
+
+def test_an_app_may_set_its_own_time_of_day(printed_by):
+    body = r"""
+        for (long days = 3; days > 0; days--) {
+            struct timeval now;
+            settimeofday(&(struct timeval){days * 86400}, NULL);
+            gettimeofday(&now, NULL);
+            gettimeofday(&now, NULL); /* The gate answers a second reading by itself. */
+            printf("%ld\n", now.tv_sec / 86400);
+        }
+    """
+    assert printed_by(body) == ["3", "2", "1"]
 
 
 @pytest.mark.parametrize(("options", "keys"), [([], "trace = true"), (["--trace"], "")])

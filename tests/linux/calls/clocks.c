@@ -32,6 +32,14 @@ static void reading(void)
     SHOW(day.tv_sec > 1700000000 && day.tv_usec < 1000000);
     SHOW(labs(time(NULL) - day.tv_sec) < 600);
     SHOW(labs(now_ns(CLOCK_REALTIME) / 1000000000 - day.tv_sec) < 600);
+    int astray = 0;
+    for (int round = 0; round < 200; round++) {
+        int64_t before_us = now_ns(CLOCK_REALTIME) / 1000;
+        gettimeofday(&day, NULL);
+        int64_t day_us = day.tv_sec * 1000000 + day.tv_usec;
+        astray += day_us < before_us || day_us > now_ns(CLOCK_REALTIME) / 1000;
+    }
+    SHOW(astray);
     SHOW(clock() >= 0);
     SHOW(times(&(struct tms){0}) != -1);
     SHOW(sysconf(_SC_CLK_TCK));
