@@ -5,7 +5,6 @@
 
 #include "posix/files/removed.h"
 #include "posix/files/status.h"
-#include "posix/maps.h"
 
 typedef struct {
     file_t file;

@@ -16,3 +16,10 @@ int regular_overwrite(file_t *file, uint64_t place, void *data, size_t bytes, bo
 
 /* Only the layer beneath a program for Linux has this; elsewhere it is NULL. */
 __attribute__((weak)) void write_back_soon(volume_t *volume);
+
+/*
+ * After a transfer at `place` in a file: has its shared maps show what was written, or has what was
+ * read show the maps. Only a program that maps files has this; elsewhere it is NULL.
+ */
+__attribute__((weak)) void shared_maps_exchange(const file_t *file, uint64_t place, uint8_t *data,
+                                                size_t bytes, bool was_written);

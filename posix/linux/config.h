@@ -16,7 +16,8 @@
 
 /* Entries of the bundle. The command is the program's path and then its argv, each with a NUL. */
 #define LINUX_COMMAND_ENTRY "//command"
-#define LINUX_ROOT_ENTRY "//root"   /* each folder in it is mounted under / to be read */
-#define LINUX_SEED_ENTRY "//seed"   /* what the writable tree lacks of this is copied at the start \
+#define LINUX_ROOT_ENTRY "//root" /* each folder in it is mounted under / to be read */
+#define LINUX_SEED_ENTRY                                                                           \
+    "//seed"                        /* what the writable tree lacks of this is copied at the start \
                                      */
 #define LINUX_LINKS_ENTRY "//links" /* each file in it is a symbolic link, and holds its target */

@@ -11,7 +11,7 @@
 #include "posix/linux/gate.h"
 #include "posix/linux/tree.h"
 #include "posix/lions/settings.h"
-#include "posix/maps.h"
+#include "posix/maps/maps.h"
 #include "posix/pages.h"
 #include "posix/transfers.h"
 #include "runtime/app.h"

@@ -31,10 +31,3 @@ int shared_maps_write_back(const uint8_t *start, size_t bytes, bool ends);
 
 /* Whether any map of a shared file has a part in the range. */
 bool shared_maps_touch(const uint8_t *start, size_t bytes);
-
-/*
- * After a transfer at `place` in a file: has its shared maps show what was written, or has what was
- * read show the maps. Only a program that maps files has this; elsewhere it is NULL.
- */
-__attribute__((weak)) void shared_maps_exchange(const file_t *file, uint64_t place, uint8_t *data,
-                                                size_t bytes, bool was_written);

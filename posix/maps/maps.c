@@ -1,4 +1,4 @@
-#include "posix/maps.h"
+#include "posix/maps/maps.h"
 
 #include <string.h>
 

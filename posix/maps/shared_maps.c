@@ -1,5 +1,5 @@
 /* Keeps each MAP_SHARED copy of a file in step with the file. */
-#include "posix/maps.h"
+#include "posix/maps/maps.h"
 
 #include <stdlib.h>
 #include <string.h>
