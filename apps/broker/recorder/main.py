@@ -8,8 +8,9 @@ import os
 import sys
 
 import mqtt
-from lions import system
 from resp import Redis
+
+from lions import system
 
 VICTIMS = {"m": "mosquitto", "r": "redis"}
 
