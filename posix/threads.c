@@ -57,16 +57,21 @@ static void bury_ended(void)
     ended = NULL;
 }
 
+static void restore_rounding(void)
+{
+    if (fegetround() != thread_running->rounding) {
+        fesetround(thread_running->rounding);
+    }
+}
+
 static void switch_to(thread_t *next)
 {
     uintptr_t own_pointer = __lions_thread_pointer;
     thread_running->rounding = fegetround();
-    if (next->rounding != thread_running->rounding) {
-        fesetround(next->rounding);
-    }
     thread_running = next;
     events_switch_to(next->coroutine);
     __lions_thread_pointer = own_pointer;
+    restore_rounding();
     bury_ended();
 }
 
@@ -213,6 +218,7 @@ static _Noreturn void run_thread(void)
     bury_ended();
     const thread_plan_t *plan = &thread_running->plan;
     __lions_thread_pointer = plan->thread_pointer;
+    restore_rounding();
     sys_exit(plan->run(plan->argument));
 }
 

@@ -50,7 +50,11 @@ static int remote_open(volume_t *volume, node_t *node, unsigned flags)
     }
     if (result < 0) {
         free(file);
-        return result;
+        /* Version 3 calls it invalid to empty a folder. */
+        file_info_t info;
+        bool is_folder = result == -EINVAL && volume->kind->stat(volume, node->path, &info) == 0 &&
+                         info.is_folder;
+        return is_folder ? -EISDIR : result;
     }
     node->open = file;
     node->bytes = file->remote.bytes;

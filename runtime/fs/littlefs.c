@@ -308,13 +308,7 @@ static int little_stat(volume_t *volume, const char *path, file_info_t *info)
     int result = lfs2_stat(fs_of(volume), path, &found);
     if (result == 0) {
         uint64_t modified_ns = 0;
-        const node_t *node = volume_open_node(volume, path);
-        if (node != NULL && node->writers > 0 && node->open != NULL) { /* It is yet to be stored. */
-            modified_ns = ((const little_file_t *)node->open)->modified_ns;
-        } else {
-            lfs2_getattr(fs_of(volume), path, MODIFIED_ATTRIBUTE, &modified_ns,
-                         sizeof(modified_ns));
-        }
+        lfs2_getattr(fs_of(volume), path, MODIFIED_ATTRIBUTE, &modified_ns, sizeof(modified_ns));
         *info = info_of(&found);
         info->modified_s = (int64_t)(modified_ns / NS_PER_S);
     }

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/timer.h"
+#include "runtime/clock.h"
 #include "runtime/macros.h"
 
 static int first_failure(int earlier, int later)
@@ -69,6 +71,11 @@ static void orphan(node_t *node)
     }
 }
 
+static void note_change(node_t *node)
+{
+    node->changed_s = (int64_t)(clock_time_ns() / NS_PER_S);
+}
+
 static int wake(handle_t *handle)
 {
     node_t *node = handle->node;
@@ -128,6 +135,9 @@ int volume_open(volume_t *volume, const char *path, unsigned flags, handle_t **o
         handle_close(handle);
         return result;
     }
+    if ((flags & (OPEN_CREATE | OPEN_TRUNCATE)) && node->bytes == 0) {
+        note_change(node);
+    }
     handle->position = flags & OPEN_APPEND ? node->bytes : 0;
     *opened = handle;
     return 0;
@@ -149,6 +159,7 @@ int handle_close(handle_t *handle)
     node_t *node = handle->node;
     bool wrote = handle->flags & OPEN_WRITE;
     node->writers -= wrote;
+    node->changed_s = node->writers > 0 ? node->changed_s : 0;
     int result = --node->handles == 0 || wrote ? shut(volume, node) : 0;
     result = wrote ? with_unreported(node, result) : result;
     if (node->handles == 0) {
@@ -233,6 +244,7 @@ ssize_t handle_write(handle_t *handle, uint64_t *place, const void *data, size_t
         }
         *place += result;
         node->bytes = MAX(node->bytes, *place);
+        note_change(node);
     }
     return result < 0 ? result : (ssize_t)bytes;
 }
@@ -252,6 +264,7 @@ int handle_resize(handle_t *handle, uint64_t bytes)
         return (int)MIN(written, 0);
     }
     node->version++;
+    note_change(node);
     result = shut_for_another(volume, node);
     return result < 0 ? result : volume->kind->open_shortened(volume, node, bytes);
 }
@@ -294,6 +307,7 @@ int volume_stat(volume_t *volume, const char *path, file_info_t *info)
     const node_t *node = volume_open_node(volume, path);
     if (result == 0 && node != NULL && node->writers > 0) {
         info->bytes = node->bytes;
+        info->modified_s = node->changed_s != 0 ? node->changed_s : info->modified_s;
     }
     return result;
 }

@@ -45,6 +45,7 @@ typedef struct node {
     char *path; /* NULL once the file has been removed, or its volume unmounted */
     void *open; /* the file system's own; NULL if it must open the file again first */
     uint64_t bytes;
+    int64_t changed_s; /* by its present writers, or 0. The file system learns it at a sync. */
     unsigned handles, writers;
     unsigned version; /* changes with the contents */
     unsigned losses;  /* how often unflushed writes were dropped behind a writer's back */
