@@ -18,7 +18,9 @@ static long look_until(long (*look)(void *), void *list, struct timespec *delay,
         signals_mask_for_call(mask, mask_bytes) < 0) {
         return -EINVAL;
     }
-    events_serve();
+    if (delay != NULL && deadline_left_ns(deadline_ns) == 0) { /* Otherwise the wait does it. */
+        events_serve();
+    }
     long result;
     while ((result = look(list)) == 0 && (result = thread_await_event(deadline_ns)) == 0) {
     }

@@ -191,8 +191,22 @@ static ssize_t move_pieces(file_t *file, const struct iovec *pieces, long count,
     return done;
 }
 
+/* The usual case, as with every recv() and send(). */
+static bool take_lone_piece(const struct iovec *pieces, long count, transfer_t *transfer)
+{
+    if (count != 1 || pieces == NULL || (ssize_t)pieces->iov_len <= 0) {
+        return false;
+    }
+    transfer->data = pieces->iov_base;
+    transfer->bytes = pieces->iov_len;
+    return true;
+}
+
 ssize_t file_read_pieces(file_t *file, const struct iovec *pieces, long count, transfer_t *transfer)
 {
+    if (take_lone_piece(pieces, count, transfer)) {
+        return file_read(file, transfer);
+    }
     if (file != NULL && count > 1 && (transfer->flags & MSG_PEEK)) { /* Each would see the start. */
         ssize_t total = total_bytes(pieces, count);
         return total < 0 ? total : move_whole(file, pieces, total, transfer, false);
@@ -203,7 +217,9 @@ ssize_t file_read_pieces(file_t *file, const struct iovec *pieces, long count, t
 ssize_t file_write_pieces(file_t *file, const struct iovec *pieces, long count,
                           transfer_t *transfer)
 {
-    return move_pieces(file, pieces, count, transfer, true);
+    return take_lone_piece(pieces, count, transfer)
+               ? file_write(file, transfer)
+               : move_pieces(file, pieces, count, transfer, true);
 }
 
 static long sys_read(int number, void *data, size_t bytes)
