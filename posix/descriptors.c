@@ -103,13 +103,6 @@ file_t *descriptor_hold(int number)
     return file;
 }
 
-void descriptor_let_go(file_t **file)
-{
-    if (*file != NULL) {
-        file_release(*file);
-    }
-}
-
 static bool make_room_for(unsigned number)
 {
     if (number < entry_count) {

@@ -83,8 +83,16 @@ file_t *descriptor_at(int number);
 
 /* For a call that may wait, while another thread closes the number: `HELD file_t *file = ...` */
 file_t *descriptor_hold(int number);
-void descriptor_let_go(file_t **file);
 #define HELD __attribute__((cleanup(descriptor_let_go)))
+
+static inline void descriptor_let_go(file_t **file)
+{
+    if (*file != NULL && (*file)->references > 1) {
+        (*file)->references--;
+    } else if (*file != NULL) {
+        file_release(*file);
+    }
+}
 
 int descriptor_close(int number);
 void descriptors_close_all(void);

@@ -158,6 +158,9 @@ static void pass_on_news(net_watcher_t *watcher)
             return;
         }
         socket->announced_sequence = net->pcb.tcp->rcv_nxt;
+        if (socket->file.watchers == NULL) { /* The stack itself wakes whoever waits. */
+            return;
+        }
     } else if (net->error == ECONNRESET && net->stream.peer_finished) {
         net->error = EPIPE; /* The peer had closed in good order, and was then written to. */
     }
