@@ -170,7 +170,9 @@ def _debian_rows() -> Iterator[Row]:
     yield row("nginx", "nginx, 1 KiB", servers.NGINX, file_load("1k", 500))
     yield row("nginx-64", "nginx, 64 connections", servers.NGINX, file_load("1k", 2000, 64))
     # This server prepares a file of 128 KiB for each test, which would weigh on a short round.
-    inward, outward = (partial(Transfer, from_guest=out, round_s=5) for out in (False, True))
+    # It cannot be asked to send a number of bytes: see docs/internals/benchmark.md.
+    inward = partial(Transfer, from_guest=False, limit="--bytes=256M")
+    outward = partial(Transfer, from_guest=True, limit="--time=5")
     yield row("iperf-in", "iperf3, a MiB to the guest", servers.IPERF, inward)
     yield row("iperf-out", "iperf3, a MiB from it", servers.IPERF, outward)
 

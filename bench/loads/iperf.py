@@ -18,11 +18,11 @@ class Transfer(Load):
 
     rounds = 3
 
-    def __init__(self, guest: Guest, *, from_guest: bool, round_s: int = 1) -> None:
+    def __init__(self, guest: Guest, *, from_guest: bool, limit: str = "--time=1") -> None:
         super().__init__(guest)
         host, port = guest.address(PORT)
         self._command = [program("iperf3", package="iperf3"), "--json", "--connect-timeout", "1000"]
-        self._command += ["--client", host, "--port", str(port), "--time", str(round_s)]
+        self._command += ["--client", host, "--port", str(port), limit]
         self._command += ["--reverse"] if from_guest else []
 
     def prepare(self) -> None:
