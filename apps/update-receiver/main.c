@@ -21,7 +21,8 @@ bool receiver_wait(int descriptor, short events, uint64_t deadline_ns)
     has_news |= push_serve(entries);
     has_news |= handover_serve();
     if (!has_news) {
-        events_wait_for_new(MIN(deadline_ns, MIN(push_due_ns, handover_due_ns())));
+        /* Any call may serve the network as it ends, so news may have come since the poll. */
+        events_wait(MIN(deadline_ns, MIN(push_due_ns, handover_due_ns())));
     }
     return entries[PUSH_ENTRIES].revents != 0;
 }
