@@ -8,8 +8,14 @@
 #include "runtime/app.h"
 #include "runtime/c_heap.h"
 
+enum {
+    PAGE_FREE,
+    PAGE_TAKEN,
+    PAGE_PRESERVED
+};
+
 static const region_t *const heap = &app_config->heap;
-static bool *is_page_taken;
+static uint8_t *states;
 static size_t free_end; /* No page from this one up is free. */
 
 /* An app in C shares its heap with the runtime's malloc, and a program for Linux does not. */
@@ -36,11 +42,11 @@ static size_t first_page(void)
 
 static bool has_table(void)
 {
-    if (is_page_taken == NULL) {
-        is_page_taken = calloc(page_count(), sizeof(bool));
+    if (states == NULL) {
+        states = calloc(page_count(), sizeof(*states));
         free_end = page_count();
     }
-    return is_page_taken != NULL;
+    return states != NULL;
 }
 
 bool pages_hold(const uint8_t *start, size_t bytes)
@@ -53,7 +59,7 @@ size_t pages_taken_bytes(const uint8_t *start, size_t bytes)
 {
     size_t count = 0;
     for (size_t page = page_at(start); page < page_at(start + bytes); page++) {
-        count += is_page_taken[page];
+        count += states[page] != PAGE_FREE;
     }
     return count * PAGE_BYTES;
 }
@@ -63,19 +69,29 @@ void pages_mark(const uint8_t *start, size_t bytes, bool is_taken)
     size_t first = page_at(start);
     size_t count = bytes / PAGE_BYTES;
     size_t lowest = (heap->bytes - ends()->high_bytes) / PAGE_BYTES;
-    memset(is_page_taken + first, is_taken, count);
+    memset(states + first, is_taken ? PAGE_TAKEN : PAGE_FREE, count);
     if (is_taken) {
         lowest = MIN(lowest, first);
     } else {
         free_end = MAX(free_end, first + count);
     }
-    while (lowest < page_count() && !is_page_taken[lowest]) {
+    while (lowest < page_count() && states[lowest] == PAGE_FREE) {
         lowest++;
     }
-    while (free_end > 0 && is_page_taken[free_end - 1]) {
+    while (free_end > 0 && states[free_end - 1] != PAGE_FREE) {
         free_end--;
     }
     ends()->high_bytes = heap->bytes - lowest * PAGE_BYTES;
+}
+
+void pages_preserve(const uint8_t *start, size_t bytes)
+{
+    memset(states + page_at(start), PAGE_PRESERVED, bytes / PAGE_BYTES);
+}
+
+bool page_is_preserved(const uint8_t *start)
+{
+    return states[page_at(start)] == PAGE_PRESERVED;
 }
 
 uint8_t *pages_take(size_t bytes)
@@ -85,7 +101,7 @@ uint8_t *pages_take(size_t bytes)
     }
     size_t lowest = first_page();
     for (size_t page = free_end, run = 0; page > lowest;) {
-        run = is_page_taken[--page] ? 0 : run + 1;
+        run = states[--page] != PAGE_FREE ? 0 : run + 1;
         if (run == bytes / PAGE_BYTES) {
             uint8_t *start = heap->start + page * PAGE_BYTES;
             pages_mark(start, bytes, true);

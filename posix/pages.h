@@ -20,4 +20,8 @@ bool pages_hold(const uint8_t *start, size_t bytes);
 size_t pages_taken_bytes(const uint8_t *start, size_t bytes);
 void pages_mark(const uint8_t *start, size_t bytes, bool is_taken);
 
+/* Notes that MADV_DONTNEED must not clear these pages, until they are next marked. */
+void pages_preserve(const uint8_t *start, size_t bytes);
+bool page_is_preserved(const uint8_t *start);
+
 size_t pages_free_bytes(void);

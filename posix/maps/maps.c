@@ -73,6 +73,9 @@ static long sys_mmap(uint8_t *start, size_t bytes, int protection, int flags, in
     if ((result = protection & PROT_EXEC ? -EACCES : find_room(&map)) < 0) {
         return result;
     }
+    if (file != NULL || (flags & MAP_SHARED)) {
+        pages_preserve(map.start, map.bytes);
+    }
     result = map_fill(&map);
     if (result == 0 && file != NULL && S_ISREG(file->kind->type) && (flags & MAP_SHARED)) {
         result = shared_maps_add(&map);
@@ -117,6 +120,9 @@ static long move_to(uint8_t *start, size_t old_bytes, map_t target)
     size_t kept_bytes = MIN(old_bytes, target.bytes);
     memcpy(target.start, start, kept_bytes);
     memset(target.start + kept_bytes, 0, target.bytes - kept_bytes);
+    if (page_is_preserved(start)) {
+        pages_preserve(target.start, kept_bytes);
+    }
     pages_mark(start, old_bytes, false);
     return (long)target.start;
 }
@@ -149,7 +155,7 @@ static long sys_mremap(uint8_t *start, size_t old_bytes, size_t bytes, int flags
         return flags & MREMAP_MAYMOVE ? move_to(start, old_bytes, (map_t){.bytes = bytes})
                                       : -ENOMEM;
     }
-    pages_mark(start, bytes, true);
+    pages_mark(start + old_bytes, bytes - old_bytes, true);
     memset(start + old_bytes, 0, bytes - old_bytes);
     return (long)start;
 }
@@ -160,7 +166,10 @@ static long sys_mprotect(uint8_t *start, size_t bytes, int protection)
 {
     int result = check_range(start, bytes);
     bool is_data = (protection & PROT_WRITE) || pages_hold(start, pages_round_up(bytes));
-    return result == 0 && (protection & PROT_EXEC) && is_data ? -EACCES : result;
+    if (result < 0 || ((protection & PROT_EXEC) && is_data)) {
+        return result < 0 ? result : -EACCES;
+    }
+    return protection & PROT_WRITE ? shared_maps_allow_writes(start, pages_round_up(bytes)) : 0;
 }
 SYSTEM_CALL(mprotect, sys_mprotect, 3)
 
@@ -173,9 +182,12 @@ static long sys_madvise(uint8_t *start, size_t bytes, int advice)
     bool is_known = advice >= MADV_NORMAL && advice <= MADV_PAGEOUT && advice != MADV_FREE;
     int result = is_known ? check_range(start, bytes) : -EINVAL;
     bytes = pages_round_up(bytes);
-    if (result == 0 && advice == MADV_DONTNEED && pages_hold(start, bytes) &&
-        !shared_maps_touch(start, bytes)) {
-        memset(start, 0, bytes); /* Allocators count on that. */
+    if (result == 0 && advice == MADV_DONTNEED && pages_hold(start, bytes)) {
+        for (uint8_t *page = start; page < start + bytes; page += PAGE_BYTES) {
+            if (!page_is_preserved(page)) {
+                memset(page, 0, PAGE_BYTES); /* Allocators count on that. */
+            }
+        }
     }
     return result;
 }

@@ -29,5 +29,8 @@ int shared_maps_add(const map_t *map);
 /* Writes the shared maps in this range to their files, and with `ends` forgets them there. */
 int shared_maps_write_back(const uint8_t *start, size_t bytes, bool ends);
 
+/* Has the shared maps in this range written back from now on. -EACCES if a file forbids that. */
+int shared_maps_allow_writes(const uint8_t *start, size_t bytes);
+
 /* Whether any map of a shared file has a part in the range. */
 bool shared_maps_touch(const uint8_t *start, size_t bytes);

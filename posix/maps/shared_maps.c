@@ -51,6 +51,18 @@ bool shared_maps_touch(const uint8_t *start, size_t bytes)
     return *find(&maps, start, bytes) != NULL;
 }
 
+int shared_maps_allow_writes(const uint8_t *start, size_t bytes)
+{
+    for (shared_t *shared = *find(&maps, start, bytes); shared != NULL;
+         shared = *find(&shared->next, start, bytes)) {
+        if ((shared->map.file->flags & O_ACCMODE) != O_RDWR) {
+            return -EACCES;
+        }
+        shared->map.protection |= PROT_WRITE;
+    }
+    return 0;
+}
+
 /* Keeps what lies before and after the part. */
 static void cut_out(shared_t **link, const map_t *part)
 {

@@ -207,9 +207,44 @@ static void shared_maps(void)
     start[0] = 'L';
 }
 
+static void maps_that_outlast_advice(void)
+{
+    int file = lettered_file("advised", 2);
+    char *start = mmap(NULL, 3 * PAGE, READ_WRITE, ANONYMOUS, -1, 0);
+    memset(start, 'X', 3 * PAGE);
+    SHOW(mmap(start, 2 * PAGE, PROT_READ, MAP_PRIVATE | MAP_FIXED, file, 0) == start);
+    SHOW(madvise(start, 3 * PAGE, MADV_DONTNEED));
+    SHOW_TEXT(letters(start, 3));
+    SHOW(munmap(start, 3 * PAGE));
+    SHOW(close(file));
+    SHOW(unlink("advised"));
+
+    start = mmap(NULL, PAGE, READ_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    memset(start, 'X', PAGE);
+    SHOW(madvise(start, PAGE, MADV_DONTNEED));
+    SHOW_TEXT(letters(start, 1));
+    SHOW(munmap(start, PAGE));
+}
+
+static void maps_made_writable(void)
+{
+    char *start = mmap(NULL, 4, PROT_READ, MAP_SHARED, file_with("late", "late"), 0);
+    SHOW(mprotect(start, 4, READ_WRITE));
+    start[0] = 'L';
+    SHOW(munmap(start, 4));
+    SHOW_READ(contents("late"));
+
+    start = mmap(NULL, 4, PROT_READ, MAP_SHARED, open("late", O_RDONLY), 0);
+    SHOW(mprotect(start, 4, READ_WRITE));
+    SHOW(munmap(start, 4));
+    SHOW(unlink("late"));
+}
+
 void file_maps(void)
 {
     RUN(refused_maps);
     RUN(private_maps);
+    RUN(maps_that_outlast_advice);
+    RUN(maps_made_writable);
     RUN(shared_maps);
 }
