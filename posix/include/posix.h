@@ -21,3 +21,9 @@
 #include <sys/types.h>
 #include <time.h>
 #include <unistd.h>
+
+/* These could stand where C wants a constant, as in the first value of a static address. */
+#define htons __builtin_bswap16
+#define ntohs __builtin_bswap16
+#define htonl __builtin_bswap32
+#define ntohl __builtin_bswap32

@@ -8,6 +8,7 @@
 
 #include "libc.h"
 #include "pthread_impl.h"
+#include "stdio_impl.h"
 
 /* The system calls run on the thread's stack too, so musl's 128 KiB would be tight. */
 #define THREAD_STACK_BYTES (256 * 1024)
@@ -20,6 +21,10 @@ int main(int count, char **arguments, char **environment);
 
 /* It is held while a thread ends, and the layer clears it when the thread is gone. */
 volatile int __thread_list_lock;
+
+/* musl's stdin takes its place, in an app that uses that stream. */
+static FILE *volatile no_stream;
+weak_alias(no_stream, __stdin_used);
 
 /* `memory` has libc.tls_size bytes. Variables of threads are on the heap, so they need none. */
 void *__copy_tls(unsigned char *memory)
@@ -56,6 +61,9 @@ void __lions_start(long *vector)
     libc.page_size = 4096;
     __progname = __progname_full = arguments[0];
     start_first_thread();
+    if (__stdin_used != NULL) { /* Apps poll before getchar, and poll cannot see into a buffer. */
+        __stdin_used->buf_size = 0;
+    }
     for (hook_t *const *hook = __start_app_constructors; hook < __stop_app_constructors; hook++) {
         (*hook)();
     }

@@ -87,6 +87,29 @@ def test_a_prompt_shows_before_its_answer_is_read(kernel, tmp_path):
 
 
 @pytest.mark.long
+def test_an_app_written_for_the_first_c_library_does_as_it_did(kernel, tmp_path):
+    code = r"""
+        #include <ctype.h>
+        #include <stdio.h>
+        #include <sys/ioctl.h>
+        static struct sockaddr_in local = {AF_INET, htons(7), {htonl(INADDR_LOOPBACK)}};
+        int main(void)
+        {
+            char key[1000];
+            printf("%d %d\n", ntohs(local.sin_port), getentropy(key, sizeof(key)));
+            for (int waiting = 0; waiting < 3; usleep(1000)) ioctl(0, FIONREAD, &waiting);
+            while (poll(&(struct pollfd){0, POLLIN}, 1, 0) > 0) putchar(toupper(getchar()));
+            puts(".");
+        }
+    """
+    write_files(tmp_path, {"system.toml": SYSTEM + "console = true", "main.c": code})
+    with Run("run", tmp_path, *kernel) as run:
+        run.console.expect("7 0\n")
+        run.type("abc")
+        run.console.expect(r"ABC\.")
+
+
+@pytest.mark.long
 def test_a_failed_assertion_is_a_failure_with_its_text(kernel, tmp_path):
     code = "#include <assert.h>\nint main(int count, char **words) { assert(count == 9); }"
     write_files(tmp_path, {"system.toml": SYSTEM, "main.c": code})
