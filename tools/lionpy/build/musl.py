@@ -142,7 +142,8 @@ def _library(variant: Variant) -> Path:
     """Every board with the same processor shares it, and so does every checkout."""
     musl = dependencies()["musl"]
     inputs = [*sorted(PORT.glob("*.[ch]")), ROOT / "posix/interface.h", musl.folder / "build.toml"]
-    key = variant.processor_flags, _top().parent.name, digest_of([*inputs, *musl.patches])
+    inputs += [*musl.patches, Path(__file__)]  # This file has the rest of the flags.
+    key = compiler(), variant.processor_flags, _top().parent.name, digest_of(inputs)
     return made_once(f"musl-{variant.architecture}", key, functools.partial(_build, variant))
 
 
