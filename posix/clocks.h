@@ -8,6 +8,9 @@
 
 #include "lib/timer.h"
 
+#define TICKS_PER_S 100 /* of times() and /proc */
+#define NS_PER_TICK (NS_PER_S / TICKS_PER_S)
+
 static inline struct timespec timespec_of(uint64_t time_ns)
 {
     return (struct timespec){(time_t)(time_ns / NS_PER_S), (long)(time_ns % NS_PER_S)};

@@ -22,7 +22,6 @@
 #define MACHINE "x86_64"
 #endif
 
-#define NS_PER_TICK (10 * NS_PER_MS)
 #define NICE_BIAS 20
 
 static long own_id(void)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "lib/bundle.h"
+#include "posix/clocks.h"
 #include "posix/console.h"
 #include "posix/threads.h"
 #include "runtime/clock.h"
@@ -16,7 +17,6 @@
 #include "runtime/random.h"
 
 #define TEXTS_BYTES_MAX ((size_t)128 * 1024)
-#define CLOCK_TICKS_PER_S 100
 
 void posix_init(bool reads_lines)
 {
@@ -84,7 +84,7 @@ void posix_launch(const launch_t *launch)
     random_fill(random_bytes, sizeof(random_bytes));
     const Elf64_auxv_t usual[] = {
         {AT_PAGESZ, {PAGE_BYTES}},
-        {AT_CLKTCK, {CLOCK_TICKS_PER_S}},
+        {AT_CLKTCK, {TICKS_PER_S}},
         {AT_UID, {POSIX_ID}},
         {AT_EUID, {POSIX_ID}},
         {AT_GID, {POSIX_ID}},

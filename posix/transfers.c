@@ -8,9 +8,8 @@
 
 #include "posix/signals.h"
 
-#define MESSAGE_BYTES_MAX                                                                          \
-    ((size_t)1024 * 1024) /* which no datagram or channel's message exceeds                        \
-                           */
+/* No datagram or channel's message is longer. */
+#define MESSAGE_BYTES_MAX ((size_t)1024 * 1024)
 
 int file_wait(const file_t *file, patience_t *patience)
 {

@@ -5,6 +5,7 @@
 
 #include "lwip/dns.h"
 
+#include "posix/clocks.h"
 #include "posix/pages.h"
 #include "posix/threads.h"
 #include "runtime/app.h"
@@ -17,7 +18,6 @@
 #define TEXT_OF(number) QUOTED(number)
 #define ID TEXT_OF(POSIX_ID)
 #define KIB 1024
-#define NS_PER_TICK (10 * NS_PER_MS)
 
 static void write_hostname(char *text)
 {

@@ -1,4 +1,4 @@
-/* What the host tool and the loader agree on. docs/internals/posix.md explains the scheme. */
+/* What the host tool and the loader agree on. docs/internals/linux-binaries.md explains it. */
 #pragma once
 
 #include "lib/config.h"
