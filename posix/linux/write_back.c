@@ -10,13 +10,20 @@
 
 #define DELAY_NS NS_PER_S
 
-static volume_t *changed[GRANTED_MOUNTS_MAX];
+/* Its job is not from the heap, since the event loop starts it and can neither wait nor fail. */
+typedef struct {
+    job_t job;
+    volume_t *volume;
+    bool is_needed;
+} flush_t;
+
+static flush_t flushes[GRANTED_MOUNTS_MAX];
 static uint64_t due_ns = TIME_NEVER;
 
 /* The writer learns of a failure at its own next sync or close. */
-static ssize_t run_sync(void *argument)
+static ssize_t run_sync(job_t *job)
 {
-    volume_t *volume = argument;
+    volume_t *volume = ((flush_t *)job)->volume;
     for (node_t *node = volume->nodes; node != NULL; node = node->next) {
         if (node->writers > 0 && node->open != NULL && node->unreported == 0) {
             node->unreported = volume->kind->sync(volume, node);
@@ -31,11 +38,13 @@ static void write_back_if_due(uint64_t now_ns)
         return;
     }
     due_ns = TIME_NEVER;
-    for (size_t index = 0; index < ARRAY_SIZE(changed); index++) {
-        volume_t *volume = changed[index];
-        changed[index] = NULL;
-        if (volume != NULL) {
-            worker_call_detached(volume->worker, run_sync, volume);
+    for (size_t index = 0; index < ARRAY_SIZE(flushes); index++) {
+        flush_t *flush = &flushes[index];
+        if (flush->is_needed && flush->job.done) {
+            flush->is_needed = false;
+            worker_submit(flush->volume->worker, &flush->job);
+        } else if (flush->is_needed) { /* The last is still under way. */
+            due_ns = now_ns + DELAY_NS;
         }
     }
 }
@@ -62,11 +71,14 @@ __attribute__((constructor)) static void join_event_loop(void)
 
 void write_back_soon(volume_t *volume)
 {
-    size_t index = 0;
-    while (changed[index] != NULL && changed[index] != volume) {
-        index++;
+    flush_t *flush = flushes;
+    while (flush->volume != NULL && flush->volume != volume) {
+        flush++;
     }
-    changed[index] = volume;
+    if (flush->volume == NULL) {
+        *flush = (flush_t){{.run = run_sync, .done = true}, .volume = volume};
+    }
+    flush->is_needed = true;
     if (due_ns == TIME_NEVER) {
         due_ns = timer_now_ns() + DELAY_NS;
     }
