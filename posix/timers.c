@@ -18,7 +18,7 @@ typedef struct {
     bool exists;
     countdown_t countdown;
     notice_t notice;
-    int overruns;
+    int overruns, former_overruns; /* of its latest signal, and of the one before */
 } signal_timer_t;
 
 static signal_timer_t timers[TIMERS_MAX + 1];
@@ -29,6 +29,7 @@ static void ring(signal_timer_t *timer, uint64_t count)
     const notice_t *notice = &timer->notice;
     thread_t *thread = notice->method == SIGEV_THREAD_ID ? thread_find(notice->thread) : NULL;
     bool is_pending = signal_of_timer_is_pending(notice->signal, notice->value);
+    timer->former_overruns = is_pending ? timer->former_overruns : timer->overruns;
     timer->overruns = (int)MIN(is_pending ? timer->overruns + count : count - 1, INT32_MAX);
     if (!is_pending && (notice->method == SIGEV_SIGNAL || thread != NULL)) {
         signal_send(thread, notice->signal, timer == &timers[ALARM] ? SI_KERNEL : SI_TIMER,
@@ -113,7 +114,8 @@ static long sys_timer_create(clockid_t clock, const notice_t *notice, int *creat
     for (int id = 0; id < TIMERS_MAX; id++) {
         if (!timers[id].exists) {
             const notice_t usual = {{.sival_int = id}, SIGALRM, SIGEV_SIGNAL, 0};
-            timers[id] = (signal_timer_t){true, {.clock = clock}, notice ? *notice : usual, 0};
+            timers[id] =
+                (signal_timer_t){true, {.clock = clock}, .notice = notice ? *notice : usual};
             *created = id;
             return 0;
         }
@@ -146,7 +148,12 @@ SYSTEM_CALL(timer_gettime, sys_timer_gettime, 2)
 
 static long sys_timer_getoverrun(int id)
 {
-    return exists(id) ? timers[id].overruns : -EINVAL;
+    if (!exists(id)) {
+        return -EINVAL;
+    }
+    const signal_timer_t *timer = &timers[id]; /* The answer is about the last that was taken. */
+    bool is_pending = signal_of_timer_is_pending(timer->notice.signal, timer->notice.value);
+    return is_pending ? timer->former_overruns : timer->overruns;
 }
 SYSTEM_CALL(timer_getoverrun, sys_timer_getoverrun, 1)
 

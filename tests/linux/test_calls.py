@@ -1,6 +1,7 @@
 """The program in calls/ must print the same on a board as on this machine's own Linux."""
 
 import difflib
+import functools
 import json
 import socket
 import subprocess
@@ -77,6 +78,26 @@ def on_linux(tmp_path_factory):
     return run
 
 
+@pytest.fixture(scope="module")
+def keys_for(tmp_path_factory):
+    """The keys that make the program an app: in "c", or as a binary that is linked in that way."""
+
+    @functools.cache
+    def keys(form):
+        if form == "c":
+            return IN_C
+        folder = tmp_path_factory.mktemp("binary")
+        compile_for_linux(SOURCES[0], folder / "calls", *SOURCES[1:], "-lm", f"-{form}")
+        return f'language = "linux"\nsource = "{folder}"\ncommand = ["./calls"]\n'
+
+    return keys
+
+
+def on_volumes(name, for_c, for_binary):
+    binary = pytest.param(for_binary, "static", marks=pytest.mark.only_kernel("sel4"))
+    return pytest.mark.parametrize((name, "form"), [*((each, "c") for each in for_c), binary])
+
+
 def assert_prints(linux, app, keys, *options, folder="/", prefix=()):
     variables = (
         f'env.{name} = "{text}"\n' for name, text in environment(folder, linux.subjects).items()
@@ -112,19 +133,17 @@ def test_an_app_in_c_on_risc_v(kernel, on_linux, tmp_path):
 
 @pytest.mark.long
 @pytest.mark.only_kernel("sel4")
-@pytest.mark.parametrize("linking", ["-pie", "-static"])
-def test_a_binary_with_glibc(kernel, on_linux, tmp_path, linking):
-    compile_for_linux(SOURCES[0], tmp_path / "calls", *SOURCES[1:], "-lm", linking)
-    keys = 'language = "linux"\nsource = "."\ncommand = ["./calls"]\n'
-    assert_all_as_on_linux(on_linux, tmp_path, keys, *kernel)
+@pytest.mark.parametrize("form", ["pie", "static"])
+def test_a_binary_with_glibc(kernel, on_linux, keys_for, tmp_path, form):
+    assert_all_as_on_linux(on_linux, tmp_path, keys_for(form), *kernel)
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("kind", ["fat16", "exfat", "littlefs"])
-def test_the_files_of_a_disk(kernel, on_linux, tmp_path, kind):
+@on_volumes("kind", ["fat16", "exfat", "littlefs"], "fat16")
+def test_the_files_of_a_disk(kernel, on_linux, keys_for, tmp_path, kind, form):
     linux = on_linux(ON_FILES)
     disk = make_image(tmp_path / "disk.img", kind)
-    keys = IN_C + 'disk = { mount = "/data" }'
+    keys = keys_for(form) + 'disk = { mount = "/data" }'
     assert_prints(linux, tmp_path, keys, *kernel, "--disk", disk, folder="/data")
     found = check_and_read(disk, kind)
     if kind == "exfat":  # Its reader leaves out empty files, and digs up removed ones.
@@ -141,12 +160,15 @@ def server():
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("version", [3, 4])
-def test_the_files_of_an_nfs_server(kernel, on_linux, server, tmp_path, version):
+@on_volumes("version", [3, 4], 4)
+def test_the_files_of_an_nfs_server(kernel, on_linux, keys_for, server, tmp_path, version, form):
     linux = on_linux(ON_FILES)
     folder = Path(tempfile.mkdtemp(dir=server.export))
     folder.chmod(0o777)
-    keys = IN_C + f'nfs = {{ url = "nfs://10.0.2.2/export?version={version}", mount = "/nfs" }}'
+    keys = (
+        keys_for(form)
+        + f'nfs = {{ url = "nfs://10.0.2.2/export?version={version}", mount = "/nfs" }}'
+    )
     assert_prints(
         linux, tmp_path, keys, *kernel, folder=f"/nfs/{folder.name}", prefix=server.prefix
     )

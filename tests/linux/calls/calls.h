@@ -26,6 +26,9 @@
 #include <time.h>
 #include <unistd.h>
 
+/* No call is then optimised away, and the program compiles in half the time. */
+#pragma clang optimize off
+
 #define COUNT(array) (sizeof(array) / sizeof(*(array)))
 #define CLOSED 99         /* a descriptor that is never open */
 #define PATIENCE_MS 30000 /* for what must happen */

@@ -318,8 +318,10 @@ static void timers(void)
     SHOW(timer_getoverrun(timer));
     SHOW(timer_settime(timer, 0, &(struct itimerspec){{0, MOMENT_NS / 5}, {0, 1}}, NULL));
     nanosleep(MOMENT, NULL);
+    SHOW(poll(NULL, 0, MOMENT_MS));
     SHOW(sigwaitinfo(&set, NULL));
-    SHOW(timer_getoverrun(timer) >= 3);
+    nanosleep(MOMENT, NULL);
+    SHOW(timer_getoverrun(timer) >= 4);
     SHOW(timer_delete(timer));
     handle(SIGUSR2, SIG_IGN, 0);
     mask(SIG_UNBLOCK, SIGUSR2);
