@@ -14,7 +14,7 @@ import pytest
 from lionpy.build.variant import WARNINGS, compiler
 from lionpy.system.board_file import load_board
 from tests.support.cross_compiling import compile_for_linux
-from tests.support.harness import PATIENCE_S, Run, write_files
+from tests.support.harness import PATIENCE_S, ROOT, Run, write_files
 from tests.support.images import check_and_read, make_image
 from tests.support.kernels import options_for, prepare_c_app
 from tests.support.nfs_server import Server
@@ -123,12 +123,17 @@ def test_an_app_in_c(kernel, on_linux, tmp_path):
     assert_all_as_on_linux(on_linux, tmp_path, IN_C, *kernel)
 
 
+@pytest.fixture
+def risc_v(kernel):
+    board = load_board("qemu_virt_riscv64")
+    prepare_c_app("sel4", board.name, ROOT / "apps/c-echo")  # Any app has the libraries compiled.
+    return options_for(kernel, board)
+
+
 @pytest.mark.long
 @pytest.mark.only_kernel("sel4")
-def test_an_app_in_c_on_risc_v(kernel, on_linux, tmp_path):
-    board = load_board("qemu_virt_riscv64")
-    prepare_c_app("sel4", board.name, FOLDER)
-    assert_all_as_on_linux(on_linux, tmp_path, IN_C, *options_for(kernel, board))
+def test_an_app_in_c_on_risc_v(risc_v, on_linux, tmp_path):
+    assert_all_as_on_linux(on_linux, tmp_path, IN_C, *risc_v)
 
 
 @pytest.mark.long
