@@ -20,6 +20,9 @@
 #define POSIX_ID 1000
 #define PAGE_BYTES ((size_t)4096)
 
+#define QUOTED(text) #text
+#define TEXT_OF(macro) QUOTED(macro)
+
 #define CALL_ARGUMENTS_0
 #define CALL_ARGUMENTS_1 words[0]
 #define CALL_ARGUMENTS_2 CALL_ARGUMENTS_1, words[1]

@@ -14,8 +14,6 @@
 #include "runtime/net/socket.h"
 
 #define WRITE(...) snprintf(text, SPECIAL_TEXT_BYTES_MAX, __VA_ARGS__)
-#define QUOTED(number) #number
-#define TEXT_OF(number) QUOTED(number)
 #define ID TEXT_OF(POSIX_ID)
 #define KIB 1024
 

@@ -27,3 +27,7 @@
 #define ntohs __builtin_bswap16
 #define htonl __builtin_bswap32
 #define ntohl __builtin_bswap32
+
+/* A board's runtime has these from picolibc. */
+char *itoa(int number, char *text, int base);
+char *utoa(unsigned number, char *text, int base);

@@ -110,6 +110,25 @@ def test_an_app_written_for_the_first_c_library_does_as_it_did(kernel, tmp_path)
 
 
 @pytest.mark.long
+def test_an_older_app_still_has_the_runtimes_headers(kernel, tmp_path):
+    code = """
+        #include <sys/queue.h>
+        struct item { int value; SLIST_ENTRY(item) link; } item = {7};
+        SLIST_HEAD(, item) items;
+        int main(void)
+        {
+            SLIST_INSERT_HEAD(&items, &item, link);
+        #ifndef __linux__
+            write(1, itoa(255, (char[9]){0}, 16), 2);
+        #endif
+            return SLIST_FIRST(&items)->value;
+        }
+    """
+    done = lionpy("run", write_files(tmp_path, {"system.toml": SYSTEM, "main.c": code}), *kernel)
+    assert (done.returncode, done.stdout) == (7, b"ff" if kernel[1] == "sel4" else b"")
+
+
+@pytest.mark.long
 def test_a_failed_assertion_is_a_failure_with_its_text(kernel, tmp_path):
     code = "#include <assert.h>\nint main(int count, char **words) { assert(count == 9); }"
     write_files(tmp_path, {"system.toml": SYSTEM, "main.c": code})

@@ -8,7 +8,7 @@ import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from lionpy.messages import UserError, say
@@ -98,6 +98,18 @@ def scratch() -> Iterator[Path]:
         tempfile.TemporaryDirectory(prefix=f"{lock.stem}.", dir=lock.parent) as folder,
     ):
         yield Path(folder)
+
+
+def made_once(name: str, key: object, make: Callable[[Path], None]) -> Path:
+    """A folder of the cache that `make` fills, and that depends on nothing but `key`."""
+    folder = cache("made") / f"{name}-{hashlib.sha256(repr(key).encode()).hexdigest()[:12]}"
+    if not folder.is_dir():
+        with locked(cache("made", f"{name}.lock")), scratch() as work:
+            if not folder.is_dir():
+                (work / name).mkdir()
+                make(work / name)
+                (work / name).rename(folder)
+    return folder
 
 
 @functools.cache

@@ -5,13 +5,12 @@ alone, and musl's names are then hidden from the rest.
 """
 
 import functools
-import hashlib
 import os
 import re
 import shlex
 import shutil
 import subprocess
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from lionpy.build.ninja_file import NinjaFile
@@ -19,7 +18,7 @@ from lionpy.build.own_names import ANY, defined_names
 from lionpy.build.patches import digest_of
 from lionpy.build.third_party import dependencies, source
 from lionpy.build.variant import WARNINGS, Variant, compiler, linker
-from lionpy.places import ROOT, cache, locked, program, scratch
+from lionpy.places import ROOT, made_once, program
 
 PORT = ROOT / "posix/libc"
 OWN_FILES = PORT / "own_files.c"
@@ -29,18 +28,6 @@ START, ERRNO = "__lions_start", "__lions_errno"
 BATCH_FILES = 50
 
 Command = list[str | Path]
-
-
-def made_once(name: str, key: object, make: Callable[[Path], None]) -> Path:
-    """A folder of the cache that `make` fills, and that depends on nothing but `key`."""
-    folder = cache("libc") / f"{name}-{hashlib.sha256(repr(key).encode()).hexdigest()[:12]}"
-    if not folder.is_dir():
-        with locked(cache("libc", f"{name}.lock")), scratch() as work:
-            if not folder.is_dir():
-                (work / name).mkdir()
-                make(work / name)
-                (work / name).rename(folder)
-    return folder
 
 
 def _top() -> Path:

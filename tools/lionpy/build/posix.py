@@ -11,18 +11,26 @@ from lionpy.build.parts import Parts
 from lionpy.build.runtime import add_runtime, runtime_flags
 from lionpy.build.third_party import dependencies
 from lionpy.build.variant import Variant
-from lionpy.places import ROOT
+from lionpy.places import ROOT, made_once
 
 POSIX = ROOT / "posix"
 LINUX, NFS, TRACE = (POSIX / name for name in ("linux", "nfs", "trace"))
 APART = (LINUX, NFS, TRACE, musl.PORT)  # A program links these only if it asks for them.
-# For a file of an app that was written when these headers were included for it.
-USUAL_HEADERS = ["-include", f"{POSIX}/include/posix.h"]
 
 
 def app_flags(variant: Variant) -> list[str]:
     """For an app's own sources. posix/interface.h says why they may not use the processor's TLS."""
     return [f"-I{POSIX}/include", *musl.flags_with_musl(variant), "-femulated-tls"]
+
+
+def older_app_flags(variant: Variant) -> list[str]:
+    """For a file that was written when apps had the runtime's C library, and posix.h for free.
+
+    That library's own headers, such as sys/queue.h, are found where musl has none.
+    """
+    beneath = [each.removeprefix("-isystem") for each in variant.libc_flags if "-isystem" in each]
+    beneath = beneath or [f"/usr/include/{variant.architecture}-linux-gnu"]
+    return ["-include", f"{POSIX}/include/posix.h", *(f"-idirafter{each}" for each in beneath)]
 
 
 def layer_flags(variant: Variant) -> list[str]:
@@ -47,7 +55,7 @@ def _list_of_calls() -> Path:
     def write(folder: Path) -> None:
         (folder / "call_lists.h").write_text(text)
 
-    return musl.made_once("calls", text, write)
+    return made_once("calls", text, write)
 
 
 def _compile(plan: NinjaFile, variant: Variant, sources: Iterable[Path]) -> list[str]:

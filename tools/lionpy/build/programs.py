@@ -12,7 +12,7 @@ from lionpy.build.ninja_file import NinjaFile
 from lionpy.build.own_code import is_users, own_flags, own_sources, run_compiler, run_tool
 from lionpy.build.own_names import FUNCTION, defined_names, rename_clashes
 from lionpy.build.parts import Parts, joined
-from lionpy.build.posix import USUAL_HEADERS, add_linux, add_nfs, add_posix, add_trace
+from lionpy.build.posix import add_linux, add_nfs, add_posix, add_trace, older_app_flags
 from lionpy.build.runtime import (
     add_addresses,
     add_enrolment,
@@ -86,7 +86,7 @@ def _described(program: Program) -> str:
 
 def _compile_users(variant: Variant, program: Program, flags: list[str], work: Path) -> list[Path]:
     objects = {work / f"{n}.o": path for n, path in enumerate(own_sources(program.sources))}
-    what, rescue = _described(program), USUAL_HEADERS if _has_musl(program) else []
+    what, rescue = _described(program), older_app_flags(variant) if _has_musl(program) else []
     for output, path in objects.items():
         run_tool([compiler(), *flags, "-c", path, "-o", output], what, variant.folder, rescue)
     if not _has_musl(program):
