@@ -30,6 +30,7 @@ def test_more_than_one_region_holds(kernel, tmp_path):
     assert (done.returncode, int(done.stdout)) == (0, 3072)
 
 
+@pytest.mark.long
 @pytest.mark.only_kernel("sel4")  # The hosted one has no image.
 def test_the_image_does_not_grow_with_them(kernel, tmp_path):
     sizes = []

@@ -62,6 +62,7 @@ def has_843419(first, second, third, fourth):
     return any(re.match("(ld|st)r", each[1]) and re.match(through, each[2]) for each in later)
 
 
+@pytest.mark.long
 @pytest.mark.only_kernel("sel4")  # The hosted one's programs are for the host.
 def test_no_program_has_a_sequence_that_the_cortex_a53_gets_wrong(kernel, tmp_path):
     write_files(tmp_path, {"app/system.toml": SYSTEM, "app/c/main.c": APP})

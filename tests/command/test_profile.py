@@ -20,6 +20,7 @@ def calls(path, domain, function):
     return sum(c["calls"] for c in costs if (c["domain"], c["function"]) == (domain, function))
 
 
+@pytest.mark.long
 @pytest.mark.only_kernel("sel4")
 def test_apps_that_share_a_program_and_its_addresses_are_counted_apart(kernel, tmp_path):
     files = {"system.toml": '[apps.few]\nsource = "few"\n[apps.many]\nsource = "many"\n'}

@@ -37,6 +37,7 @@ def lwip(compile_c, tmp_path_factory):
     return compile_c("network/lwip.c", *flags, *folder.glob("*.o"))
 
 
+@pytest.mark.long
 def test_tcp_options_are_never_read_past_their_end(lwip):
     """Linux also answers a SYN whose last option is cut short."""
     assert int(subprocess.check_output([lwip])) == 256

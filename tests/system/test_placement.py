@@ -130,6 +130,7 @@ def test_thirty_two_network_clients_each_answer_at_their_own_address(kernel, tmp
             run.console.find(rf"\[a{number}\] echoing on port 7\n")
 
 
+@pytest.mark.long
 def test_a_system_beyond_microkits_limit_is_refused_with_a_way_out(tmp_path):
     write_files(tmp_path, {"system.toml": many_apps(26, "true")})
     assert lionpy("graph", tmp_path).returncode == 0

@@ -89,6 +89,7 @@ def test_power_cuts(kernel, tmp_path):
             assert board.word() == "flashed"
 
 
+@pytest.mark.long
 def test_the_manuals_example(kernel, tmp_path):
     page = (ROOT / "docs/guides/deploy.md").read_text()
     files = dict(re.findall(r"```\w+\n# (site/\S+)\n(.*?)```", page, re.DOTALL))
