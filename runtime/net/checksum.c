@@ -6,21 +6,34 @@
 #ifdef __ARM_NEON
 #include <arm_neon.h>
 
-#define BLOCK_BYTES 128
+#define BLOCK_BYTES 64
+#define BLOCKS_PER_TURN 4
+
+/* Returns the next block. Two sums let the processor work on both at once. */
+static inline const uint8_t *add_block(uint64x2_t sums[2], const uint8_t *data)
+{
+    uint8x16x4_t block = vld1q_u8_x4(data);
+    for (unsigned index = 0; index < 4; index++) {
+        sums[index % 2] = vpadalq_u32(sums[index % 2], vreinterpretq_u32_u8(block.val[index]));
+    }
+    data += BLOCK_BYTES;
+    __asm__("" : "+r"(data)); /* So the load moves the pointer, and no instruction of its own. */
+    return data;
+}
 
 static uint64_t sum_blocks(const uint8_t *data, size_t count)
 {
-    uint64x2_t one = vdupq_n_u64(0);
-    uint64x2_t other = one;
-    for (const uint8_t *end = data + count * BLOCK_BYTES; data != end; data += BLOCK_BYTES) {
-        uint8x16x4_t first = vld1q_u8_x4(data);
-        uint8x16x4_t second = vld1q_u8_x4(data + BLOCK_BYTES / 2);
-        for (unsigned index = 0; index < 4; index++) {
-            one = vpadalq_u32(one, vreinterpretq_u32_u8(first.val[index]));
-            other = vpadalq_u32(other, vreinterpretq_u32_u8(second.val[index]));
+    uint64x2_t sums[2] = {vdupq_n_u64(0), vdupq_n_u64(0)};
+    for (size_t left = count / BLOCKS_PER_TURN; left > 0; left--) {
+        for (unsigned index = 0; index < BLOCKS_PER_TURN; index++) {
+            data = add_block(sums, data);
         }
     }
-    return vaddvq_u64(vaddq_u64(one, other));
+#pragma clang loop unroll(disable)
+    for (size_t left = count % BLOCKS_PER_TURN; left > 0; left--) {
+        data = add_block(sums, data);
+    }
+    return vaddvq_u64(vaddq_u64(sums[0], sums[1]));
 }
 #endif
 

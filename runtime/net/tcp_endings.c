@@ -58,16 +58,9 @@ void net_tcp_linger(struct tcp_pcb *pcb)
  * lwIP refuses a SYN that matches a connection in TIME_WAIT, and searches all of them for each new
  * one. So a SYN retires its namesake, and the oldest of those beyond the limit.
  */
-static void retire_time_wait(const struct pbuf *packet, size_t header_bytes, const void *source,
-                             size_t source_bytes)
+__attribute__((noinline)) static void retire_for_syn(const struct tcp_hdr *tcp, const void *source,
+                                                     size_t source_bytes)
 {
-    if (packet->len < header_bytes + TCP_HLEN) {
-        return;
-    }
-    const struct tcp_hdr *tcp = (const void *)((const uint8_t *)packet->payload + header_bytes);
-    if ((TCPH_FLAGS(tcp) & (TCP_SYN | TCP_ACK | TCP_RST)) != TCP_SYN) {
-        return;
-    }
     ip_addr_t remote_ip = net_ip_from_bytes(source, source_bytes);
     unsigned newer = 0;
     for (struct tcp_pcb *pcb = tcp_tw_pcbs, *next; pcb != NULL; pcb = next) {
@@ -78,6 +71,19 @@ static void retire_time_wait(const struct pbuf *packet, size_t header_bytes, con
         if (namesake || ++newer > TIME_WAIT_MAX) {
             tcp_abort(pcb);
         }
+    }
+}
+
+/* Every segment passes here, so the test is kept apart from the work. */
+static inline void retire_time_wait(const struct pbuf *packet, size_t header_bytes,
+                                    const void *source, size_t source_bytes)
+{
+    if (packet->len < header_bytes + TCP_HLEN) {
+        return;
+    }
+    const struct tcp_hdr *tcp = (const void *)((const uint8_t *)packet->payload + header_bytes);
+    if ((TCPH_FLAGS(tcp) & (TCP_SYN | TCP_ACK | TCP_RST)) == TCP_SYN) {
+        retire_for_syn(tcp, source, source_bytes);
     }
 }
 
