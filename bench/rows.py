@@ -33,6 +33,7 @@ PERF_BENCH = "perf-bench"
 PERF_BENCH_TARGET = 0.9
 GROWTH, COLLECTION = "growth", "collection"
 OVERLOADS = (1, 3, 10)
+INWARD, OUTWARD = partial(Transfer, from_guest=False), partial(Transfer, from_guest=True)
 
 MakeLoad = Callable[[Guest], Load]
 
@@ -153,9 +154,8 @@ def _c_server_rows() -> Iterator[Row]:
         for multiple in OVERLOADS:
             flood = partial(DatagramFlood, multiple=multiple)
             yield _point(f"overload-{name}", multiple, echo, TAP, flood)
-    inward, outward = partial(Transfer, from_guest=False), partial(Transfer, from_guest=True)
-    yield Row("iperf-in", "iperf3 to the guest, a MiB", Iperf(), TAP, inward, 0.7)
-    yield Row("iperf-out", "iperf3 from the guest, a MiB", Iperf(), TAP, outward, 0.7)
+    yield Row("iperf-in", "iperf3 to the guest, a MiB", Iperf(), TAP, INWARD, 0.7)
+    yield Row("iperf-out", "iperf3 from the guest, a MiB", Iperf(), TAP, OUTWARD, 0.7)
 
 
 def _debian_rows() -> Iterator[Row]:
@@ -169,12 +169,8 @@ def _debian_rows() -> Iterator[Row]:
         yield row(f"{name}-50", f"{title}, 50 connections", servers.REDIS, many)
     yield row("nginx", "nginx, 1 KiB", servers.NGINX, file_load("1k", 500))
     yield row("nginx-64", "nginx, 64 connections", servers.NGINX, file_load("1k", 2000, 64))
-    # This server prepares a file of 128 KiB for each test, which would weigh on a short round.
-    # It cannot be asked to send a number of bytes: see docs/internals/benchmark.md.
-    inward = partial(Transfer, from_guest=False, limit="--bytes=256M")
-    outward = partial(Transfer, from_guest=True, limit="--time=5")
-    yield row("iperf-in", "iperf3, a MiB to the guest", servers.IPERF, inward)
-    yield row("iperf-out", "iperf3, a MiB from it", servers.IPERF, outward)
+    yield row("iperf-in", "iperf3, a MiB to the guest", servers.IPERF, INWARD)
+    yield row("iperf-out", "iperf3, a MiB from it", servers.IPERF, OUTWARD)
 
 
 def _secure_rows() -> Iterator[Row]:

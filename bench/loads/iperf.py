@@ -10,6 +10,8 @@ from lionpy.places import program
 from lionpy.system.values import MIB
 
 PORT = 5201
+# The start of a test must hardly count. docs/internals/benchmark.md says why one is a time.
+INWARD_ROUND, OUTWARD_ROUND = "--bytes=256M", "--time=5"
 REST_S = 0.5
 
 
@@ -18,12 +20,12 @@ class Transfer(Load):
 
     rounds = 3
 
-    def __init__(self, guest: Guest, *, from_guest: bool, limit: str = "--time=1") -> None:
+    def __init__(self, guest: Guest, *, from_guest: bool) -> None:
         super().__init__(guest)
         host, port = guest.address(PORT)
         self._command = [program("iperf3", package="iperf3"), "--json", "--connect-timeout", "1000"]
-        self._command += ["--client", host, "--port", str(port), limit]
-        self._command += ["--reverse"] if from_guest else []
+        self._command += ["--client", host, "--port", str(port)]
+        self._command += ["--reverse", OUTWARD_ROUND] if from_guest else [INWARD_ROUND]
 
     def prepare(self) -> None:
         time.sleep(REST_S)  # After a test, the server closes its listener and makes another.
