@@ -46,16 +46,16 @@ __attribute__((noinline)) static int check_way(int folder, const char *given, si
 static int check_names(int folder, const char *given, path_t *path)
 {
     const char *name = given + strspn(given, "/");
-    const char *end = name;
     unsigned dots = 0;
-    for (bool has_gone_down = false; *name != '\0'; name = end + strspn(end, "/")) {
-        end = name + strcspn(name, "/");
+    for (bool has_gone_down = false; *name != '\0';) {
+        const char *end = name + strcspn(name, "/");
         dots = dots_in(name, end - name);
         int result = dots == 2 && has_gone_down ? check_way(folder, given, name - given, path) : 0;
         if (result < 0 || end - name > NAME_MAX) {
             return result < 0 ? result : -ENAMETOOLONG;
         }
         has_gone_down = dots == 0 || (dots == 1 && has_gone_down);
+        name = end + strspn(end, "/");
     }
     path->final_dots = dots;
     path->must_be_folder = dots > 0 || name[-1] == '/';
