@@ -78,7 +78,7 @@ static void disconnect(void)
 /* A server says nothing, so all that can come is a refusal, or the end of the connection. */
 static bool is_refused_within(int timeout_ms)
 {
-    if (poll(&(struct pollfd){.fd = server, .events = POLLIN}, 1, timeout_ms) == 0) {
+    if (server < 0 || poll(&(struct pollfd){.fd = server, .events = POLLIN}, 1, timeout_ms) == 0) {
         return false;
     }
     static char ignored[DATAGRAM_BYTES_MAX];
@@ -102,7 +102,7 @@ static unsigned send_entry(const journal_entry_t *sent)
             start = memcpy(start - count_bytes, count, count_bytes);
             bytes += count_bytes;
         }
-        if (send(server, start, bytes, MSG_NOSIGNAL) != (ssize_t)bytes) {
+        if (server < 0 || send(server, start, bytes, MSG_NOSIGNAL) != (ssize_t)bytes) {
             return 0;
         }
     }

@@ -125,7 +125,7 @@ bool push_init(void)
     }
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_port = htons(PORT)};
     listener = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0);
-    return bind(listener, (struct sockaddr *)&address, sizeof(address)) == 0 &&
+    return listener >= 0 && bind(listener, (struct sockaddr *)&address, sizeof(address)) == 0 &&
            listen(listener, PUSH_PEERS_MAX) == 0;
 }
 

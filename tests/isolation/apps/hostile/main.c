@@ -152,7 +152,7 @@ static int greet(void)
     int stream = socket(AF_INET, SOCK_STREAM, 0);
     const char request[] = "GET /reformed HTTP/1.0\r\n\r\n";
     char answer[16] = "";
-    if (connect(stream, (struct sockaddr *)&neighbour, sizeof(neighbour)) == 0 &&
+    if (stream >= 0 && connect(stream, (struct sockaddr *)&neighbour, sizeof(neighbour)) == 0 &&
         write(stream, request, sizeof(request) - 1) > 0 && read(stream, answer, 12) > 0) {
         /* Its last life spoilt the console's indices, which may cost this one its first bytes. */
         printf("\n");
