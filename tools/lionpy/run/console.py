@@ -162,5 +162,5 @@ def user_console(kind: str, *, board_reads: bool) -> contextlib.AbstractContextM
     if kind == "pty":
         return pty_console()
     if sys.stdin and sys.stdin.isatty():
-        say("Ctrl-C interrupts Python; Ctrl-] leaves" if board_reads else "Ctrl-C leaves")
+        say("Ctrl-C goes to the board; Ctrl-] leaves" if board_reads else "Ctrl-C leaves")
     return stdio_console(board_reads=board_reads)
