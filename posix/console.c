@@ -63,8 +63,9 @@ static void echo(const void *text, size_t bytes)
 static void erase_character(void)
 {
     if (line_bytes > 0) {
-        while (--line_bytes > 0 && (line[line_bytes] & 0xc0) == 0x80) { /* of UTF-8 */
-        }
+        do {
+            line_bytes--;
+        } while (line_bytes > 0 && (line[line_bytes] & 0xc0) == 0x80); /* of UTF-8 */
         echo("\b \b", 3);
     }
 }

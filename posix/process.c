@@ -180,6 +180,11 @@ static long sys_prctl(int option, char *name)
     case PR_GET_NAME:
         memcpy(name, own, THREAD_NAME_BYTES);
         return 0;
+    case PR_CAP_AMBIENT: /* It has no capability to read, drop or keep. */
+    case PR_CAPBSET_READ:
+    case PR_GET_KEEPCAPS:
+    case PR_SET_KEEPCAPS:
+    case PR_GET_DUMPABLE:
     case PR_SET_DUMPABLE:
     case PR_SET_PDEATHSIG:
     case PR_SET_NO_NEW_PRIVS:

@@ -106,7 +106,8 @@ int signal_take(uint64_t set, siginfo_t *info)
     if ((*from & set) == 0) {
         return 0;
     }
-    int number = __builtin_ctzll(*from & set) + 1;
+    uint64_t lowest = *from & set & -(*from & set);
+    int number = __builtin_ctzll(lowest) + 1;
     int receiver = from == &signals_pending ? 0 : thread_running->id;
     size_t index = find_cause(receiver, number);
     memset(info, 0, sizeof(*info));
@@ -117,7 +118,7 @@ int signal_take(uint64_t set, siginfo_t *info)
         memmove(&causes[index], &causes[index + 1], (--cause_count - index) * sizeof(cause_t));
     }
     if (find_cause(receiver, number) == cause_count) {
-        *from &= ~SIGNAL_BIT(number);
+        *from &= ~lowest;
     }
     if (info->si_code != SI_TIMER) {
         info->si_pid = POSIX_ID;

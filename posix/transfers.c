@@ -172,7 +172,7 @@ static ssize_t move_pieces(file_t *file, const struct iovec *pieces, long count,
         return move_whole(file, pieces, total, transfer, writes);
     }
     ssize_t done = 0;
-    for (const struct iovec *piece = pieces; done < total; piece++) {
+    for (const struct iovec *piece = pieces; piece < pieces + count; piece++) {
         if (piece->iov_len == 0) {
             continue;
         }

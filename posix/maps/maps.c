@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "lib/pd.h"
 #include "posix/pages.h"
 #include "posix/transfers.h"
 
@@ -38,11 +39,22 @@ static int check_file(const map_t *map)
     return map->file->kind->seek == NULL || S_ISDIR(map->file->kind->type) ? -ENODEV : 0;
 }
 
+/* Many programs abort at this, with no word of why. */
+static int refuse_for_room(void)
+{
+    static bool is_told;
+    if (!is_told) {
+        is_told = true;
+        pd_notice("its heap has no room for a memory map; you may need to raise `heap`");
+    }
+    return -ENOMEM;
+}
+
 static int find_room(map_t *map)
 {
     if (!(map->flags & (MAP_FIXED | MAP_FIXED_NOREPLACE))) {
         map->start = pages_take(map->bytes);
-        return map->start != NULL ? 0 : -ENOMEM;
+        return map->start != NULL ? 0 : refuse_for_room();
     }
     if (!is_aligned(map->start) || !pages_hold(map->start, map->bytes)) {
         return is_aligned(map->start) ? -ENOMEM : -EINVAL;

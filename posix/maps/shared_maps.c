@@ -83,8 +83,8 @@ static void cut_out(shared_t **link, const map_t *part)
 int shared_maps_write_back(const uint8_t *start, size_t bytes, bool ends)
 {
     int result = 0;
-    for (const uint8_t *end = start + bytes; shared_maps_touch(start, end - start);) {
-        shared_t **lowest = find(&maps, start, end - start);
+    const uint8_t *end = start + bytes;
+    for (shared_t **lowest; *(lowest = find(&maps, start, end - start)) != NULL;) {
         for (shared_t **link = lowest; *link; link = find(&(*link)->next, start, end - start)) {
             lowest = (*link)->map.start < (*lowest)->map.start ? link : lowest;
         }

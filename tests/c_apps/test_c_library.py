@@ -162,4 +162,6 @@ def test_malloc_and_mmap_share_the_heap(kernel, tmp_path):
         }
     """
     write_files(tmp_path, {"system.toml": SYSTEM + 'heap = "4MiB"', "main.c": code})
-    assert lionpy("run", tmp_path, *kernel).stdout == b"1 1 1 1\n"
+    done = lionpy("run", tmp_path, *kernel)
+    assert done.stdout == b"1 1 1 1\n"
+    assert done.stderr.count("you may need to raise `heap`") == 1

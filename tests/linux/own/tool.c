@@ -42,9 +42,11 @@ int main(int count, char **arguments)
     }
     char setting[16] = "";
     FILE *file = fopen("/etc/tool.conf", "r");
-    if (file == NULL || fgets(setting, sizeof(setting), file) == NULL) {
+    if (file == NULL) {
         return 1;
     }
+    fgets(setting, sizeof(setting), file);
+    fclose(file);
     printf("%s|%s|%s|%s|%s|%d|%d|%d|%d\n", arguments[0], arguments[1], getenv("WORD"), setting,
            words[0], variable, zeroed[sizeof(zeroed) - 1], ++per_thread, through_libraries(5));
     return 0;
