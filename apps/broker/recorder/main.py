@@ -40,6 +40,7 @@ async def record() -> None:
             _, sensor, number = message.topic.split("/")
             await redis.call("HSET", f"readings:{sensor}", number, message.payload)
             count = await redis.call("HLEN", f"readings:{sensor}")
+            assert isinstance(count, int)
             await broker.publish(f"counts/{sensor}", str(count), qos=1, retain=True)
             print(f"recorded {number} of {sensor}, which has {count}")
 
