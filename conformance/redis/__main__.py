@@ -19,7 +19,7 @@ from lionpy.build.sources import pinned_folder, unpacked
 from lionpy.places import anchor_environment, cache, scratch
 
 PLAN = tomllib.loads(Path(__file__).with_name("left_out.toml").read_text())
-SILENCE_S_MAX = 600
+SILENCE_S_MAX = 3600  # One test makes over 100,000 round trips, and the host may be busy.
 FORWARDED = r"forwarding tcp [\d.]+:(\d+) "
 
 SYSTEM = """
@@ -70,11 +70,11 @@ def server(project: Path, appends: bool, log: Path) -> Iterator[str]:
             board.terminate()
 
 
-def run_file(suite: Path, name: str, port: str, log: Path) -> Counter[str]:
+def run_file(suite: Path, name: str, tags: list[str], port: str, log: Path) -> Counter[str]:
     command = ["./runtest", "--host", "127.0.0.1", "--port", port, "--single", name, "--durable"]
     # Its limits on latency are for real processors.
     command += ["--no-latency", "--timeout", str(SILENCE_S_MAX)]
-    command += [word for tag in left_out("tags") for word in ("--tags", f"-{tag}")]
+    command += [word for tag in tags for word in ("--tags", f"-{tag}")]
     command += [word for test in left_out("tests") for word in ("--skiptest", test)]
     with log.open("w") as output:
         plain = os.environ | {"TERM": "dumb"}
@@ -89,7 +89,7 @@ def run_file(suite: Path, name: str, port: str, log: Path) -> Counter[str]:
     return counts
 
 
-def run_files(suite: Path, names: list[str], logs: Path) -> Counter[str]:
+def run_files(suite: Path, names: list[str], tags: list[str], logs: Path) -> Counter[str]:
     """Files share a server, as they do upstream, but none gets one that a failure has left."""
     totals: Counter[str] = Counter()
     with scratch() as project, contextlib.ExitStack() as running:
@@ -100,7 +100,7 @@ def run_files(suite: Path, names: list[str], logs: Path) -> Counter[str]:
             if wanted or wanted != appends:
                 running.close()
                 port = running.enter_context(server(project, wanted, logs / f"{stem}.board"))
-            counts = run_file(suite, name, port, logs / f"{stem}.txt")
+            counts = run_file(suite, name, tags, port, logs / f"{stem}.txt")
             appends = None if counts["FAILED"] else wanted
             print(f"{name}: {counts['passed']} passed, {counts['FAILED']} FAILED", flush=True)
             totals += counts
@@ -110,7 +110,9 @@ def run_files(suite: Path, names: list[str], logs: Path) -> Counter[str]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="*", default=["*"], help="such as 'unit/type/*'")
-    patterns = parser.parse_args().files
+    parser.add_argument("--quick", action="store_true", help="leave out what is tagged as slow")
+    options = parser.parse_args()
+    patterns, tags = options.files, left_out("tags") + ["slow"] * options.quick
     anchor_environment()
     with scratch() as work:
         suite = shutil.copytree(unpacked("redis") / pinned_folder("redis"), work / "suite")
@@ -120,7 +122,7 @@ def main() -> int:
         if not names:
             parser.error(f"no file of the suite matches {' '.join(patterns)}")
         logs = cache("conformance", "redis")
-        totals = run_files(suite, names, logs)
+        totals = run_files(suite, names, tags, logs)
     print(f"Redis, in {len(names)} files:", ", ".join(f"{totals[n]} {n}" for n in OUTCOMES))
     print(f"What the suite and the board printed is in {logs}")
     return totals["FAILED"] > 0
