@@ -19,7 +19,7 @@ from lionpy.build.sources import pinned_folder, unpacked
 from lionpy.places import anchor_environment, cache, scratch
 
 PLAN = tomllib.loads(Path(__file__).with_name("left_out.toml").read_text())
-SILENCE_S_MAX = 3600  # One test makes over 100,000 round trips, and the host may be busy.
+SILENCE_S_MAX = 3600  # On a busy host, one test can take over ten minutes.
 FORWARDED = r"forwarding tcp [\d.]+:(\d+) "
 
 SYSTEM = """
