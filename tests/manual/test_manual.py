@@ -58,8 +58,10 @@ def validate_system_file(file):
 
 @each_of(PAGES)
 def test_examples_are_valid(page):
-    for language, _, text in examples(page):
-        if language == "python":
+    for language, name, text in examples(page):
+        if name.endswith(".lock"):
+            tomllib.loads(text)
+        elif language == "python":
             compile(text, page.name, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
         elif language == "toml" and "apps" in (file := tomllib.loads(text)):
             validate_system_file(file)
