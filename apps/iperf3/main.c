@@ -42,7 +42,8 @@ static bool is_readable(int socket, int timeout_ms)
 static bool receive_all(int socket, void *data, size_t bytes)
 {
     for (ssize_t count; bytes > 0; data = (char *)data + count, bytes -= count) {
-        if (!is_readable(socket, PATIENCE_MS) || (count = recv(socket, data, bytes, 0)) <= 0) {
+        if (socket < 0 || !is_readable(socket, PATIENCE_MS) ||
+            (count = recv(socket, data, bytes, 0)) <= 0) {
             return false;
         }
     }
@@ -51,7 +52,7 @@ static bool receive_all(int socket, void *data, size_t bytes)
 
 static bool send_state(int socket, signed char state)
 {
-    return send(socket, &state, 1, MSG_NOSIGNAL) == 1;
+    return socket >= 0 && send(socket, &state, 1, MSG_NOSIGNAL) == 1;
 }
 
 static bool receive_json(int control)
@@ -192,7 +193,8 @@ int main(void)
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_port = htons(PORT)};
     listener = socket(AF_INET, SOCK_STREAM, 0);
     datagrams = socket(AF_INET, SOCK_DGRAM, 0);
-    if (bind(datagrams, (struct sockaddr *)&address, sizeof(address)) != 0 ||
+    if (listener < 0 || datagrams < 0 ||
+        bind(datagrams, (struct sockaddr *)&address, sizeof(address)) != 0 ||
         bind(listener, (struct sockaddr *)&address, sizeof(address)) != 0 ||
         listen(listener, SOMAXCONN) != 0) {
         perror("cannot open the port");
@@ -202,6 +204,9 @@ int main(void)
     for (;;) {
         test_t test = {0};
         int control = accept(listener, NULL, NULL);
+        if (control < 0) {
+            continue;
+        }
         if (!run_test(control, &test)) {
             send_state(control, ACCESS_DENIED);
             puts("a test was refused, or its client went away");

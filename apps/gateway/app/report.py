@@ -14,7 +14,7 @@ TOKEN_LIFE_S = 300
 
 async def send() -> None:
     now_s = int(time.time())
-    claims = {"sub": settings.TOPIC, "exp": now_s + TOKEN_LIFE_S}
+    claims: dict[str, object] = {"sub": settings.TOPIC, "exp": now_s + TOKEN_LIFE_S}
     token = jwt.encode(claims, credentials.private_key(), "ES256")
     means = await history.means(now_s, HOURS)
     connector = aiohttp.TCPConnector(ssl=credentials.context() or True)
