@@ -161,7 +161,7 @@ def test_source_lies_over_etc_and_exclude_reaches_packages(build):
     [
         ({"command": ["sevrer"]}, 4, 'no program "sevrer".*did you mean "server"'),
         ({"command": ["/usr/bin/server"]}, 4, 'did you mean "server"'),
-        ({"command": ["server -D"]}, 4, r'each word apart: command = \["server", "-D"\]'),
+        ({"command": ["server -D"]}, 4, r'on its own: command = \["server", "-D"\]'),
         ({"command": ["server -v"]}, 4, r'command = \["server", "-v"\]'),
         ({"command": ["zzz"]}, 4, "add the package that has it"),
         ({"command": ["report"]}, 4, r'is a script.*command = \["lua5.4", "/usr/bin/report"\]'),

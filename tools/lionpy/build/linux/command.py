@@ -31,8 +31,6 @@ def _advice(tree: Tree, word: str) -> str:
         folder, name = posixpath.split(path)
         if (file := tree.file_at(path)) and file.is_elf and ".so" not in name:
             programs[name] = name if folder in SEARCH_PATH else path
-    if len(words := word.split()) > 1:
-        return f"give each word apart: command = {json.dumps(words, ensure_ascii=False)}"
     name = posixpath.basename(word)
     longer = sorted(each for each in programs if name and each.startswith(name))
     if close := longer or difflib.get_close_matches(name, programs, n=1):
