@@ -258,19 +258,6 @@ static ssize_t little_read(volume_t *volume, node_t *node, uint64_t place, void 
     return errno_of(result);
 }
 
-/* littlefs would fill the gap before a place beyond the end a byte at a time. */
-static int pad_to(volume_t *volume, const node_t *node, uint64_t place)
-{
-    static const uint8_t zeros[128];
-    little_file_t *open = node->open;
-    uint64_t at = MIN(place, node->bytes);
-    int result = go_to(volume, open, at);
-    for (; result >= 0 && at < place; at += result) {
-        result = lfs2_file_write(fs_of(volume), &open->file, zeros, MIN(sizeof(zeros), place - at));
-    }
-    return MIN(result, 0);
-}
-
 static ssize_t little_write(volume_t *volume, node_t *node, uint64_t place, const void *data,
                             size_t bytes)
 {
@@ -285,7 +272,7 @@ static ssize_t little_write(volume_t *volume, node_t *node, uint64_t place, cons
     open->modified_ns = clock_time_ns();
     int result = copy_unchanged(volume, node, place < open->changed_end ? node->bytes : place);
     open->changed_end = MAX(open->changed_end, place + bytes);
-    result = result < 0 ? result : pad_to(volume, node, place);
+    result = result < 0 ? result : go_to(volume, open, place);
     result = result < 0 ? result : lfs2_file_write(fs, &open->file, data, bytes);
     open->is_full = result == LFS2_ERR_NOSPC;
     /* So that a log gets no half of a record, and the space goes back to other files. */
